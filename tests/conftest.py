@@ -2,6 +2,7 @@ import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -80,3 +81,17 @@ def refusal(command):
         return line
 
     return run
+
+
+@pytest.fixture
+def one_epoch():
+    """Makes a context in which training stops after its first checkpoint."""
+    from sanet.training.run import Run
+
+    save = Run.save
+
+    def save_and_stop(*arguments):
+        save(*arguments)
+        raise sanet.SanetError("stopped")
+
+    return lambda: patch.object(Run, "save", save_and_stop)

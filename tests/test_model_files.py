@@ -40,7 +40,7 @@ def test_shipped_files_are_one_model(model):
 def test_info_prints_the_card(command):
     assert "DUTS-TR" in command("info").out
     (card,) = command("info", "default", "--json").lines
-    assert card["format"] == 1
+    assert card["format"] == 2
     assert card["frozen_backbone"]["repository"] == "timm/vit_small_patch14_dinov2.lvd142m"
 
 
@@ -73,7 +73,7 @@ def test_missing_tensor_is_never_a_partial_load(tmp_path):
 
 def test_later_format_asks_for_an_upgrade(tmp_path):
     with pytest.raises(sanet.SanetError, match="upgrade sanet"):
-        sanet.load(rewritten(tmp_path / "a.safetensors", format=2))
+        sanet.load(rewritten(tmp_path / "a.safetensors", format=3))
 
 
 class Trap:

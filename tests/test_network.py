@@ -9,7 +9,10 @@ from sanet.nn import attention, storage
 ARCHITECTURES = {
     variant: PaperArchitecture(variant=variant, backbone="resnet18", input_size=64)
     for variant in sanet.nn.VARIANTS
-} | {"compact": CompactArchitecture(input_size=64, blocks=(0, 1))}
+} | {
+    "compact": CompactArchitecture(input_size=64, blocks=(0, 1)),
+    "default": sanet.load_recipe("default", ["model.input_size=64", "model.blocks=[0, 1]"]).model,
+}
 
 
 def random_inputs(architecture, batch):
@@ -38,9 +41,9 @@ def test_variant_contract(name, tmp_path):
             if isinstance(layer, sanet.nn.layers.ChannelWeights):
                 layer[0].weight.abs_()
     outputs = network(*random_inputs(architecture, 2))
-    side = 32 if name == "compact" else 64
+    side = 32 if architecture.kind == "compact" else 64
     assert outputs[0].shape == (2, 1, side, side)
-    if name != "compact":
+    if architecture.kind == "paper":
         deep = name in ("PF2", "SA-Net", "F-SA", "image-only")
         assert [logits.shape for logits in outputs] == [outputs[0].shape] * (3 if deep else 1)
 

@@ -4,7 +4,8 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
 
-CARD_FORMAT = 1
+CARD_FORMAT = 2
+"""Format 1 lacks some keys of the compact architecture, and means their defaults."""
 
 Variant = Literal["B", "ME0", "ME", "SA1", "SA2", "PF1", "PF2", "F-SA", "SA-Net", "image-only"]
 Side = Annotated[int, Field(ge=32, le=2048, multiple_of=32)]
@@ -42,6 +43,10 @@ class CompactArchitecture(Settings):
     kind: Literal["compact"] = "compact"
     blocks: tuple[Annotated[int, Field(ge=0, le=11)], ...] = (2, 5, 8, 11)
     width: Annotated[int, Field(ge=16, le=256)] = 32
+    context_width: Annotated[int, Field(ge=64, le=768, multiple_of=64)] = 128
+    context_depth: Annotated[int, Field(ge=1, le=12)] = 2
+    likeness: bool = False
+    draft: bool = False
     input_size: Side = 352
     reads_stack: ClassVar[bool] = True
     follows_edges: ClassVar[bool] = True

@@ -47,7 +47,7 @@ def card_in(metadata: dict[str, str], path: Path) -> Card:
     with unreadable(path, REMEDY):
         fields = json.loads(metadata[CARD_KEY])
         require_known_format(path, fields["format"], CARD_FORMAT)
-        return Card.model_validate(fields)
+        return Card.model_validate(fields | {"format": CARD_FORMAT})
 
 
 def read_metadata(path: Path) -> dict[str, str]:

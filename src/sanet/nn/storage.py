@@ -22,10 +22,7 @@ def build_network(
 ) -> nn.Module:
     """An untrained network. A frozen backbone is always pretrained."""
     if isinstance(architecture, CompactArchitecture):
-        weights = hub.fetch(hub.DINOV2, backbones)
-        return CompactSANet(
-            architecture.input_size, architecture.blocks, architecture.width, weights
-        )
+        return CompactSANet(architecture, hub.fetch(hub.DINOV2, backbones))
     imagenet = hub.fetch(hub.RESNETS[architecture.backbone], backbones) if pretrained else None
     return SANet(
         architecture.variant, architecture.backbone, architecture.transposed_attention, imagenet

@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -19,15 +20,17 @@ from sanet.io.masks import read_soft_mask
 from sanet.io.writing import atomic
 from sanet.nn.focus import relative_sharpness
 from sanet.optics.refocus import with_stack
-from sanet.optics.simulate import held, stage, sweep
 from sanet.progress import tracked
-from sanet.scene import Floats, Pixels, to_unit
-from sanet.training import views
+from sanet.scene import Floats, Pixels
+from sanet.training import sweeps, views
+from sanet.training.augment import Geometry
+from sanet.training.recipe import Data
 from sanet.training.views import View
 
-VERSION = 1
+VERSION = 2
 """Raise it with any change to what a view holds."""
-STACKS_A_VIEW = 2
+
+Kind = Literal["original", "mirrored", "reframed", "held up"]
 
 
 class Cached(NamedTuple):
@@ -38,27 +41,29 @@ class Cached(NamedTuple):
     tokens: Floats
     """(S / 16, S / 16, C)"""
     sharpness: Floats
-    """(stacks, T, S / 4, S / 4)"""
+    """(2, T, S / 4, S / 4): the view's sweep, and one that misleads unless the view is held up."""
 
 
 class ViewCache(Dataset[tuple[int, Tensor]]):
-    """One view of each scene, then reframed and held-up ones. Files are named by what made them."""
+    """Each scene as it is, then the views that `data` adds. Files are named by what made them."""
 
     def __init__(
-        self,
-        folder: Path,
-        entries: Sequence[Entry],
-        architecture: CompactArchitecture,
-        reframed: int = 0,
-        held_up: int = 0,
+        self, folder: Path, entries: Sequence[Entry], architecture: CompactArchitecture, data: Data
     ) -> None:
         self.folder, self.entries, self.architecture = folder, entries, architecture
-        origins = [entry.fingerprint() for entry in entries]
-        everything = digest(origins)
-        origins += [f"{everything}/{number}" for number in range(reframed)]
-        self.first_held_up = len(origins)
-        origins += [f"{everything}/held up/{number}" for number in range(held_up)]
-        self.keys = [digest([VERSION, architecture.input_size, origin]) for origin in origins]
+        shares: dict[Kind, float] = {
+            "original": 1,
+            "mirrored": data.mirrored,
+            "reframed": data.reframed,
+            "held up": data.held_up,
+        }
+        self.views = [
+            (kind, number)
+            for kind, share in shares.items()
+            for number in range(round(share * len(entries)))
+        ]
+        scenes = digest([entry.fingerprint() for entry in entries])
+        self.keys = [digest([VERSION, architecture.input_size, scenes, v]) for v in self.views]
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -66,14 +71,11 @@ class ViewCache(Dataset[tuple[int, Tensor]]):
     def __getitem__(self, index: int) -> tuple[int, Tensor]:
         """Make and store a view; returns its image as the backbone takes it."""
         random = np.random.default_rng(int(self.keys[index], 16))
-        view = self._view(index, random)
+        view, stacks = self._made(*self.views[index], random)
         image, mask = np.asarray(view.image), np.asarray(view.mask)
-        stacks = torch.from_numpy(
-            np.stack(list(map(normalised, self._stacks(index, view, random))))
-        )
+        sharpness = relative_sharpness(torch.from_numpy(np.stack(list(map(normalised, stacks)))))
         with atomic(self._view_path(index)) as unfinished:
-            sharpness = relative_sharpness(stacks).half().numpy()
-            np.savez(unfinished, image=image, mask=mask, sharpness=sharpness)
+            np.savez(unfinished, image=image, mask=mask, sharpness=sharpness.half().numpy())
         return index, torch.from_numpy(normalised(image))
 
     def fill(self, backbone: nn.Module, device: torch.device, workers: int, half: bool) -> None:
@@ -83,45 +85,51 @@ class ViewCache(Dataset[tuple[int, Tensor]]):
         backbone.to(device).eval()
         for indices, images in tracked(batches, "Caching features", len(batches)):
             with torch.inference_mode(), torch.autocast(device.type, torch.bfloat16, half):
-                batch = backbone(images.to(device)).permute(0, 2, 3, 1).half().contiguous().cpu()
+                batch = backbone(images.to(device)).permute(0, 2, 3, 1).float().contiguous().cpu()
             for index, tokens in zip(indices.tolist(), batch, strict=True):
-                with atomic(self._tokens_path(index)) as unfinished:
-                    np.save(unfinished, tokens.numpy())
+                self._store(index, tokens.numpy())
 
     def load(self, index: int) -> Cached:
-        with np.load(self._view_path(index)) as view:
-            tokens = np.load(self._tokens_path(index), mmap_mode="r")
-            return Cached(view["image"], view["mask"], tokens, view["sharpness"])
+        with np.load(self._view_path(index)) as view, np.load(self._tokens_path(index)) as tokens:
+            features = tokens["levels"] * tokens["steps"]
+            return Cached(view["image"], view["mask"], features, view["sharpness"])
 
-    def _view(self, index: int, random: Generator) -> View:
-        side = self.architecture.input_size
-        if index < len(self.entries):
-            return _labelled(self.entries[index]).resize(side, side)
-        make = views.reframed if index < self.first_held_up else views.held_up
-        return make(
-            lambda: _labelled(self.entries[int(random.integers(len(self.entries)))]), side, random
-        )
+    def _store(self, index: int, tokens: Floats) -> None:
+        """A byte a value keeps the cache near the size of a computer's memory."""
+        steps = np.abs(tokens).max(axis=(0, 1)) / 127 + np.float32(1e-8)
+        with atomic(self._tokens_path(index)) as unfinished:
+            np.savez(unfinished, levels=np.rint(tokens / steps).astype(np.int8), steps=steps)
 
-    def _stacks(self, index: int, view: View, random: Generator) -> list[Pixels]:
+    def _made(self, kind: Kind, number: int, random: Generator) -> tuple[View, list[Pixels]]:
         inputs = self.architecture.inputs
-        if index < len(self.entries) and self.entries[index].stack:
-            return [read_slices(with_stack(self.entries[index].scene()).stack, inputs)]
-        small = view.resize(inputs.stack_size, inputs.stack_size)
-        image, mask = np.asarray(small.image), to_unit(np.asarray(small.mask))
-        close = index >= self.first_held_up
+        side, stack = inputs.image_size, None
 
-        def swept() -> Pixels:
-            surfaces = held(mask, random) if close else stage(mask, random, view.staging)
-            return np.stack(sweep(image, surfaces, random, inputs.slices, clear=close))
+        def draw() -> View:
+            return _labelled(self.entries[int(random.integers(len(self.entries)))])
 
-        return [swept() for _ in range(STACKS_A_VIEW)]
+        if kind == "held up":
+            view = views.held_up(draw, side, random)
+            return view, [sweeps.close(view, inputs, random) for _ in range(2)]
+        if kind == "reframed":
+            view = views.reframed(draw, side, random)
+        else:
+            entry = self.entries[number]
+            view = _labelled(entry)
+            stack = with_stack(entry.scene()).stack if entry.stack else ()
+            if kind == "mirrored":
+                geometry = replace(Geometry.draw(view.image.size, random), flip=True, degrees=0)
+                view = View.of(*(geometry.apply(np.asarray(part)) for part in view[:2]))
+                stack = [geometry.applied_to(picture) for picture in stack]
+            view = view.resize(side, side)
+        own = read_slices(stack, inputs) if stack else sweeps.staged(view, inputs, random)
+        return view, [own, sweeps.misleading(view, draw(), inputs, random)]
 
     def _view_path(self, index: int) -> Path:
         return self.folder / f"{self.keys[index]}.npz"
 
     def _tokens_path(self, index: int) -> Path:
         blocks = "-".join(map(str, self.architecture.blocks))
-        return self.folder / f"{self.keys[index]}.blocks-{blocks}.npy"
+        return self.folder / f"{self.keys[index]}.blocks-{blocks}.npz"
 
 
 def _labelled(entry: Entry) -> View:

@@ -14,6 +14,7 @@ from sanet.errors import SanetError
 from sanet.metrics import score_map
 from sanet.nn import CompactSANet, saliency_loss
 from sanet.nn.layers import channels_last, with_channels_last
+from sanet.training.optimiser import build_optimiser
 from sanet.training.recipe import Recipe
 from sanet.training.run import Progress
 from sanet.training.samples import Samples
@@ -49,13 +50,8 @@ class Learner(LightningModule):
         return trained(*(channels_last(tensor).float() for tensor in inputs))
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        """Without weight decay, AdamW is the paper's Adam."""
-        trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
-        groups: list[dict[str, Any]] = [
-            {"params": [each for each in trained if each.ndim > 1]},
-            {"params": [each for each in trained if each.ndim <= 1], "weight_decay": 0},
-        ]
-        return torch.optim.AdamW(groups, weight_decay=self.recipe.optimiser.weight_decay)
+        half = self.trainer.precision == "bf16-mixed"
+        return build_optimiser(self.parameters(), self.recipe.optimiser, half)
 
     def train_dataloader(self) -> DataLoader[Any]:
         epoch, size = self.progress.epoch, self.recipe.batch_size

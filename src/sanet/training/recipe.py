@@ -31,11 +31,13 @@ class Data(Settings):
     limit: NonNegativeInt = 0
     augment: bool = True
     simulate: bool = False
+    mirrored: bool = False
     reframed: NonNegativeFloat = 0
     held_up: NonNegativeFloat = 0
 
 
 class Optimiser(Settings):
+    method: Literal["adamw", "muon"] = "adamw"
     learning_rate: PositiveFloat = 1e-5
     weight_decay: NonNegativeFloat = 0
     clip_value: NonNegativeFloat = 0.5
@@ -66,7 +68,7 @@ class Recipe(Settings):
         return _flat(self.model_dump(mode="json"))
 
     def with_settings(self, settings: Mapping[str, Any]) -> "Recipe":
-        return _validated(self.settings() | dict(settings), "recipe")
+        return recipe_of(self.settings() | dict(settings), "recipe")
 
 
 def load_recipe(name: str | Path, overrides: Iterable[str] = ()) -> Recipe:
@@ -82,7 +84,7 @@ def load_recipe(name: str | Path, overrides: Iterable[str] = ()) -> Recipe:
         architecture = read_card(find_model(str(start), ".safetensors")).architecture
         settings = {key: value for key, value in settings.items() if not key.startswith("model.")}
         settings |= _flat({"model": architecture.model_dump(mode="json")})
-    return _validated(settings | changes, name)
+    return recipe_of(settings | changes, name)
 
 
 def _parsed(override: str) -> tuple[str, Any]:
@@ -95,7 +97,8 @@ def _parsed(override: str) -> tuple[str, Any]:
         return key, text
 
 
-def _validated(settings: dict[str, Any], name: object) -> Recipe:
+def recipe_of(settings: dict[str, Any], name: object) -> Recipe:
+    """From values by their dotted keys. `name` says in errors where they came from."""
     settings = {"model.kind": "paper"} | settings
     compact = settings["model.kind"] == "compact"
     model = CompactArchitecture() if compact else PaperArchitecture()

@@ -13,10 +13,11 @@ import torch
 from sanet.datasets.discovery import DRAWN
 from sanet.errors import SanetError, listing, require_known_format, unreadable
 from sanet.io.writing import atomic, write_text
-from sanet.training.recipe import Recipe
+from sanet.training.recipe import Recipe, recipe_of
 from sanet.training.splits import SPLIT_SEED, Splits
 
-RUN_FORMAT = 1
+RUN_FORMAT = 2
+"""Format 1 lacks some keys of the recipe, and means their defaults."""
 
 
 @dataclass
@@ -46,20 +47,30 @@ class Run:
     def checkpoint(self) -> Path:
         return self.folder / "checkpoint.pt"
 
+    @property
+    def record(self) -> Path:
+        return self.folder / "run.json"
+
+    def as_begun(self, recipe: Recipe) -> Recipe:
+        """The default model changes between releases; a run keeps the one that it started from."""
+        if recipe.start_from != "default" or not self.checkpoint.exists():
+            return recipe
+        model = self._recorded()[0].model.model_copy(update={"input_size": recipe.model.input_size})
+        return recipe.model_copy(update={"model": model})
+
     def claim(self, recipe: Recipe, splits: Splits) -> None:
         """Start a run here, or make sure that the one here is the same."""
         scenes = [
             {entry.fingerprint(): entry.name for entry in entries}
             for entries in (splits.training, splits.validation)
         ]
-        record = {"format": RUN_FORMAT, "recipe": recipe.settings(), "scenes": scenes}
-        path = self.folder / "run.json"
-        if path.exists():
-            self._require_same(path, record)
+        if self.record.exists():
+            self._require_same(recipe, scenes)
         elif self.folder.exists() and any(self.folder.glob("[!.]*")):
             raise SanetError(f"{self.folder}: holds files but no run; choose an empty folder")
         else:
-            write_text(path, json.dumps(record, indent=1))
+            record = {"format": RUN_FORMAT, "recipe": recipe.settings(), "scenes": scenes}
+            write_text(self.record, json.dumps(record, indent=1))
         write_text(self.folder / "recipe.toml", recipe.as_toml())
         for name, held_out in splits.held_out.items():
             lines = [f"# Test scenes of {DRAWN} (seed {SPLIT_SEED})", *held_out, ""]
@@ -89,19 +100,24 @@ class Run:
         for leftover in self.folder.glob(".unfinished-*"):
             leftover.unlink(missing_ok=True)
 
-    def _require_same(self, path: Path, record: dict[str, Any]) -> None:
-        with unreadable(path, "choose another folder"):
-            stored = json.loads(path.read_text(encoding="utf-8"))
-            require_known_format(path, stored["format"], RUN_FORMAT, "resume")
-            changes = [
-                f"{key} was {stored['recipe'][key]}"
-                for key, value in record["recipe"].items()
-                if stored["recipe"].get(key, value) != value
-            ]
-            if list(map(list, stored["scenes"])) != list(map(list, record["scenes"])):
-                changes.append("the scenes differ")
+    def _recorded(self) -> tuple[Recipe, list[list[str]]]:
+        """The recipe, and the fingerprints of the training and the validation scenes."""
+        with unreadable(self.record, "choose another folder"):
+            stored = json.loads(self.record.read_text(encoding="utf-8"))
+            require_known_format(self.record, stored["format"], RUN_FORMAT, "resume")
+            return recipe_of(stored["recipe"], self.record), list(map(list, stored["scenes"]))
+
+    def _require_same(self, recipe: Recipe, scenes: list[dict[str, str]]) -> None:
+        (begun, fingerprints), asked = self._recorded(), recipe.settings()
+        changes = [
+            f"{key} was {value}"
+            for key, value in begun.settings().items()
+            if asked.get(key, value) != value
+        ]
+        if fingerprints != list(map(list, scenes)):
+            changes.append("the scenes differ")
         if changes:
             raise SanetError(
                 f"{self.folder}: holds another run ({listing(changes, 4)}); "
-                "repeat its command to resume it, or choose another folder"
+                "train its recipe.toml on its scenes to resume it, or choose another folder"
             )

@@ -18,8 +18,7 @@ from sanet.training.augment import Geometry, recoloured, speckled
 from sanet.training.cache import ViewCache
 from sanet.training.recipe import Recipe
 
-STACK_ABSENT = 0.3
-STACK_UNRELATED = 0.12
+STACK_SHARES = {"own": 0.4, "misleading": 0.22, "absent": 0.38}
 TOKENS_HIDDEN = 0.25
 """Of held-up views, so that the stack's path learns to find a subject by itself."""
 CROPPED_SHARE = 0.8
@@ -87,33 +86,22 @@ class CachedSamples(Samples):
         sharpness = stacks[0] * self.with_stacks
         if self.augment:
             random = self.random(key)
-            if key[1] < self.cache.first_held_up:
-                stacks = self._any_stacks(stacks, random)
-            elif random.random() < TOKENS_HIDDEN:
-                tokens = np.zeros_like(tokens)
-            sharpness = self._varied(stacks, random).transpose(1, 2, 0)
-            image, mask, tokens, sharpness = self._framed(
+            if self.cache.views[key[1]][0] == "held up":
+                sharpness = random.choice(stacks)
+                tokens *= random.random() >= TOKENS_HIDDEN
+            else:
+                choices = [*stacks, np.zeros_like(sharpness)]
+                sharpness = choices[random.choice(3, p=list(STACK_SHARES.values()))]
+            sharpness = self._varied(sharpness.astype(np.float32), random).transpose(1, 2, 0)
+            image, mask, tokens, sharpness = self._cropped(
                 [image, mask, tokens, sharpness], key[0], random
             )
             image, sharpness = recoloured(image, random), sharpness.transpose(2, 0, 1)
-        tokens, sharpness = tokens.transpose(2, 0, 1).copy(), sharpness.astype(np.float32, "C")
+        tokens, sharpness = tokens.transpose(2, 0, 1), sharpness.astype(np.float32, "C")
         return Sample((normalised(image), tokens, sharpness), _target(mask, len(mask) // 2), key[1])
 
-    def _any_stacks(self, stacks: Floats, random: Generator) -> Floats:
-        """The right ones, none, or another view's."""
-        chance = random.random()
-        if chance < STACK_ABSENT:
-            return np.zeros_like(stacks)
-        if chance < STACK_ABSENT + STACK_UNRELATED:
-            # Held-up views have the clearest sweeps, and those too must sometimes mislead.
-            held_up = random.random() < 0.5 and self.cache.first_held_up < self.count
-            first = self.cache.first_held_up if held_up else 0
-            return self.cache.load(int(random.integers(first, self.count))).sharpness
-        return stacks
-
-    def _varied(self, stacks: Floats, random: Generator) -> Floats:
-        """One of the sweeps, perhaps shorter, reversed, weaker or stronger."""
-        sharpness = stacks[random.integers(len(stacks))].astype(np.float32)
+    def _varied(self, sharpness: Floats, random: Generator) -> Floats:
+        """The sweep, perhaps shorter, reversed, weaker or stronger."""
         slices = len(sharpness)
         if random.random() < 0.4:
             first, last = int(random.integers(3)), slices - int(random.integers(3))
@@ -123,19 +111,21 @@ class CachedSamples(Samples):
             sharpness = (sharpness - mean) / (1 + mean + 1e-3)
         return sharpness[:: random.choice([1, -1])] * random.uniform(0.7, 1.8)
 
-    def _framed(self, planes: list[Pixels], epoch: int, random: Generator) -> list[Pixels]:
-        """One flip and crop for maps at any stride. The last epochs see whole views."""
+    def _cropped(self, planes: list[Pixels], epoch: int, random: Generator) -> list[Pixels]:
+        """One crop for maps at any stride. The last epochs see whole views.
+
+        There is no flip: each token would still tell of its patch as it was.
+        """
         cells = self.recipe.model.input_size // 16
         early = epoch + 1 <= CROPPED_SHARE * self.recipe.epochs
         kept = 2 * round(0.4 * cells) if early else cells
-        (top, left), direction = random.integers(cells - kept + 1, size=2), random.choice([1, -1])
+        top, left = random.integers(cells - kept + 1, size=2)
 
-        def frame(plane: Pixels) -> Pixels:
+        def crop(plane: Pixels) -> Pixels:
             cell = len(plane) // cells
-            crop = plane[top * cell : (top + kept) * cell, left * cell : (left + kept) * cell]
-            return crop[:, ::direction]
+            return plane[top * cell : (top + kept) * cell, left * cell : (left + kept) * cell]
 
-        return [frame(plane) for plane in planes]
+        return [crop(plane) for plane in planes]
 
 
 def _simulated(image: Pixels, mask: Pixels, side: int, random: Generator) -> Stack:

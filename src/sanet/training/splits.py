@@ -41,7 +41,8 @@ def split_scenes(datasets: Sequence[Dataset], recipe: Recipe) -> Splits:
     splits.validation, splits.training = drawn(
         pool, max(1, round(share * len(pool))) if share else 0
     )
-    if len(splits.training) < recipe.batch_size:
+    mirrored = recipe.data.mirrored and recipe.model.kind == "compact"
+    if len(splits.training) * (1 + mirrored) < recipe.batch_size:
         raise SanetError(
             f"{len(splits.training)} training scenes do not fill a batch of {recipe.batch_size}; "
             "add scenes or lower batch_size"

@@ -21,7 +21,7 @@ from sanet.progress import log
 from sanet.training.cache import ViewCache
 from sanet.training.keeper import Keeper
 from sanet.training.module import Learner
-from sanet.training.recipe import Precision, Recipe
+from sanet.training.recipe import Data, Precision, Recipe
 from sanet.training.run import Run
 from sanet.training.samples import CachedSamples, Samples, SceneSamples
 from sanet.training.splits import Splits, split_scenes
@@ -46,7 +46,7 @@ def train(
 ) -> Path:
     """Returns the run's result, `output`/model.safetensors."""
     machine, run = machine or Machine(), Run(Path(output))
-    device = torch_device(machine.device)
+    recipe, device = run.as_begun(recipe), torch_device(machine.device)
     _require_even_shares(recipe, machine)
     splits = split_scenes(datasets, recipe)
     network, card = _starting_point(recipe, splits, run, machine)
@@ -91,9 +91,10 @@ def _starting_point(
     held_out = splits.held_out
     if recipe.start_from:
         start, earlier = storage.load_network(recipe.start_from, machine.backbones)
-        tensors = storage.own_tensors(start)
-        storage.require_same_tensors(tensors, storage.own_tensors(network), Path(recipe.start_from))
-        network.load_state_dict(network.state_dict() | tensors)
+        if not run.checkpoint.exists():
+            tensors, expected = storage.own_tensors(start), storage.own_tensors(network)
+            storage.require_same_tensors(tensors, expected, Path(recipe.start_from))
+            network.load_state_dict(network.state_dict() | tensors)
         history += f"; before that: {earlier.training_data}"
         held_out = earlier.held_out | held_out
     card = storage.new_card(run.folder.resolve().name, recipe.model)
@@ -107,10 +108,8 @@ def _samples(
     validation: dict[str, Samples]
     if isinstance(network, CompactSANet) and isinstance(recipe.model, CompactArchitecture):
         folder = machine.cache or run.folder / "cache"
-        shares = recipe.data.reframed, recipe.data.held_up
-        extras = (round(share * len(splits.training)) for share in shares)
-        seen = ViewCache(folder, splits.training, recipe.model, *extras)
-        unseen = ViewCache(folder, splits.validation, recipe.model)
+        seen = ViewCache(folder, splits.training, recipe.model, recipe.data)
+        unseen = ViewCache(folder, splits.validation, recipe.model, Data())
         device = torch_device(machine.device)
         half = _precision(recipe, device) == "bf16-mixed"
         for cache in (unseen, seen):
