@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from sanet.training.train import Machine as Machine
     from sanet.training.train import train as train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "ablation.ladder": ("ablate",),
