@@ -81,6 +81,15 @@ def test_plain_texture_has_no_subject(model, seed):
     assert model.predict(image=texture(seed, 300, 400)).subject is None
 
 
+@pytest.mark.parametrize("course", [20, 30, 40])
+def test_brick_wall_has_no_subject(model, course):
+    rows, columns = np.mgrid[:300, :400]
+    mortar = (rows % course < 4) | ((columns + rows // course % 2 * 35) % 70 < 4)
+    wall = np.where(mortar[..., None], [190, 185, 175], [150, 70, 50])
+    wall = wall + np.random.default_rng(0).normal(0, 8, (300, 400, 1))
+    assert model.predict(image=wall.astype(np.uint8)).subject is None
+
+
 def test_map_that_fills_the_frame_has_no_subject():
     filled = sanet.Prediction(sanet.open_scene(image=IMAGE), IMAGE, np.ones(MASK.shape, np.float32))
     assert filled.status == "no subject"

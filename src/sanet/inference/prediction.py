@@ -12,7 +12,8 @@ from sanet.optics.matting import cut_out
 from sanet.optics.sharpness import sharpest_slice
 from sanet.scene import Floats, Pixels, Scene, from_unit
 
-LEAST_AREA, MOST_AREA = 0.001, 0.95
+LEAST_AREA, MOST_AREA = 0.001, 0.85
+"""A pattern, such as bricks, can fill the map; no subject in 4,000 photographs is so large."""
 
 
 @dataclass(frozen=True)

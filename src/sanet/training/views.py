@@ -39,7 +39,7 @@ class View(NamedTuple):
 
 def reframed(draw: Callable[[], View], side: int, random: Generator) -> View:
     """A square view made from the photographs that `draw` supplies."""
-    make = (_pasted, _shifted, _empty, _tiled)[random.choice(4, p=[0.38, 0.3, 0.22, 0.1])]
+    make = (_pasted, _shifted, _empty)[random.choice(3, p=[0.47, 0.35, 0.18])]
     return _varied(make(draw, side, random), random)
 
 
@@ -113,14 +113,6 @@ def _empty(draw: Callable[[], View], side: int, random: Generator) -> View:
     if random.random() < 0.15:
         return View(image.filter(ImageFilter.GaussianBlur(side)), Image.new("L", mask.size))
     return View(image, mask)
-
-
-def _tiled(draw: Callable[[], View], side: int, random: Generator) -> View:
-    """A pattern, as of a wall or a cloth, in which nothing stands out."""
-    tile = _scenery(draw, random, 0.05, 0.25, 2).resize(*random.integers(side // 16, side // 3, 2))
-    beyond = (0, side), (0, side), (0, 0)
-    pattern = np.pad(tile.image, beyond, "wrap" if random.random() < 0.5 else "symmetric")
-    return View(Image.fromarray(pattern[:side, :side]), Image.new("L", (side, side)))
 
 
 def _scenery(
