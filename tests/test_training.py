@@ -103,7 +103,8 @@ def test_accumulation_and_mixed_precision(command, dataset):
 
 def test_default_model_can_be_fine_tuned(command, dataset, model):
     Path("mine.toml").write_text(
-        'start_from = "default"\nepochs = 1\n[data]\nlimit = 3\n[optimiser]\nlearning_rate = 1e-5\n'
+        'start_from = "default"\nepochs = 1\n[data]\nlimit = 3\nreframed = 1\n'
+        "[optimiser]\nlearning_rate = 1e-5\n"
     )
     command("train", "mine.toml", "--data", dataset, "-o", "run")
     before = load_file(sanet.io.model_files.find_model("default", ".safetensors"))

@@ -21,7 +21,7 @@ from sanet.io.writing import atomic
 from sanet.nn.focus import relative_sharpness
 from sanet.optics.refocus import with_stack
 from sanet.progress import tracked
-from sanet.scene import Floats, Pixels
+from sanet.scene import Floats, Pixels, Stack
 from sanet.training import sweeps, views
 from sanet.training.augment import Geometry
 from sanet.training.recipe import Data
@@ -102,7 +102,7 @@ class ViewCache(Dataset[tuple[int, Tensor]]):
 
     def _made(self, kind: Kind, number: int, random: Generator) -> tuple[View, list[Pixels]]:
         inputs = self.architecture.inputs
-        side, stack = inputs.image_size, None
+        side = inputs.image_size
 
         def draw() -> View:
             return _labelled(self.entries[int(random.integers(len(self.entries)))])
@@ -110,17 +110,11 @@ class ViewCache(Dataset[tuple[int, Tensor]]):
         if kind == "held up":
             view = views.held_up(draw, side, random)
             return view, [sweeps.close(view, inputs, random) for _ in range(2)]
+        stack: Stack = ()
         if kind == "reframed":
             view = views.reframed(draw, side, random)
         else:
-            entry = self.entries[number]
-            view = _labelled(entry)
-            stack = with_stack(entry.scene()).stack if entry.stack else ()
-            if kind == "mirrored":
-                geometry = replace(Geometry.draw(view.image.size, random), flip=True, degrees=0)
-                view = View.of(*(geometry.apply(np.asarray(part)) for part in view[:2]))
-                stack = [geometry.applied_to(picture) for picture in stack]
-            view = view.resize(side, side)
+            view, stack = _captured(self.entries[number], kind == "mirrored", side, random)
         own = read_slices(stack, inputs) if stack else sweeps.staged(view, inputs, random)
         return view, [own, sweeps.misleading(view, draw(), inputs, random)]
 
@@ -130,6 +124,17 @@ class ViewCache(Dataset[tuple[int, Tensor]]):
     def _tokens_path(self, index: int) -> Path:
         blocks = "-".join(map(str, self.architecture.blocks))
         return self.folder / f"{self.keys[index]}.blocks-{blocks}.npz"
+
+
+def _captured(entry: Entry, mirrored: bool, side: int, random: Generator) -> tuple[View, Stack]:
+    """A scene's square view, and its stack if it has one."""
+    view = _labelled(entry)
+    stack = with_stack(entry.scene()).stack if entry.stack else ()
+    if mirrored:
+        geometry = replace(Geometry.draw(view.image.size, random), flip=True, degrees=0)
+        view = View.of(*(geometry.apply(np.asarray(part)) for part in view[:2]))
+        stack = [geometry.applied_to(picture) for picture in stack]
+    return view.resize(side, side), stack
 
 
 def _labelled(entry: Entry) -> View:
