@@ -6,6 +6,7 @@ import tempfile
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -15,15 +16,20 @@ import torch
 
 import sanet
 from benchmarks.measuring import command_seconds, seconds, seconds_and_peak, yardstick
+from sanet.capture.sample import sample_scene
 from sanet.inference import batch
-from sanet.inference.outputs import Outputs
-from sanet.inference.sample import sample_scene
+from sanet.inference.jobs import Reading, scene_jobs
+from sanet.inference.outputs import MaskOutputs
+from sanet.io import writing
 from sanet.io.images import resized
-from sanet.io.writing import write_image
+from sanet.models.card import new_card
 from sanet.nn import storage
-from sanet.training.module import Learner
-from sanet.training.run import Progress
+from sanet.nn.layers import with_channels_last
+from sanet.training.optimiser import build_optimiser
+from sanet.training.recipe import Recipe
 from sanet.training.samples import Samples
+
+write_image = partial(writing.write_image, kind="slice")
 
 
 @dataclass(frozen=True)
@@ -37,18 +43,21 @@ class Bench:
 
     def batch_seconds(self, model: sanet.Model, count: int) -> float:
         """A scene's share of a batch, from files to mask files."""
-        jobs, outputs = [batch.scene_job(self.scene)] * count, Outputs(self.folder / "masks")
+        jobs, outputs = (
+            scene_jobs([self.scene] * count, Reading()),
+            MaskOutputs(self.folder / "masks"),
+        )
 
         def run() -> None:
-            assert all("mask" in result for result in batch.run(model, jobs, outputs))
+            assert all("mask" in result for result in batch.predict(model, jobs, outputs))
 
         return seconds(run) / count
 
 
 def paper(bench: Bench) -> Iterator[str]:
     architecture, path = sanet.load_recipe("paper").model, bench.folder / "paper.safetensors"
-    network = storage.build_network(architecture, pretrained=True).eval()
-    storage.save_network(network, storage.new_card("paper", architecture), path)
+    network = architecture.build(pretrained=True).eval()
+    storage.save_network(network, new_card("paper", architecture), path)
     sanet.export(path, path.with_suffix(".onnx"))
     with torch.no_grad():
         inputs = torch.randn(1, 3, 352, 352), torch.randn(1, 3, 12, 352, 352)
@@ -91,27 +100,30 @@ def training(bench: Bench) -> Iterator[str]:
     """One step of the paper's recipe on each device: batch 2, 352 pixels, no loading."""
     recipe = sanet.load_recipe("paper")
     for device in ["cpu", *["cuda"] * torch.cuda.is_available()]:
-        plain = _step_seconds(storage.build_network(recipe.model, pretrained=True), device)
+        plain = _step_seconds(recipe, device, ours=False)
         yield f"{device}, plain eager float32: {plain:.2f} s"
-        network = storage.build_network(recipe.model, pretrained=True)
-        learner = Learner(network, recipe, Samples(2, recipe, True), {}, Progress(), 0)
         torch.backends.cudnn.benchmark = True
         native = device == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16")
         for precision in ["float32", *["bfloat16"] * bool(native)]:
-            time = _step_seconds(learner, device, precision == "bfloat16")
+            time = _step_seconds(recipe, device, ours=True, half=precision == "bfloat16")
             yield f"{device}, sanet {precision}: {time:.2f} s; {plain / time:.2f} times as fast"
 
 
-def _step_seconds(module: torch.nn.Module, device: str, half: bool = False) -> float:
+def _step_seconds(recipe: Recipe, device: str, ours: bool, half: bool = False) -> float:
     image, stack = torch.randn(2, 3, 352, 352), torch.randn(2, 3, 12, 352, 352)
     inputs, mask = [image.to(device), stack.to(device)], (image[:, :1] > 0).float().to(device)
-    ours = isinstance(module.to(device), Learner)
-    optimiser = module.configure_optimizers() if ours else torch.optim.Adam(module.parameters())
+    module, samples = recipe.model.build(pretrained=True).to(device), Samples(2, recipe, True)
+    if ours:
+        optimiser = build_optimiser(with_channels_last(module).parameters(), recipe.optimiser, half)
+    else:
+        optimiser = torch.optim.Adam(module.parameters())
 
     def step() -> float:
         optimiser.zero_grad()
         with torch.autocast(device, torch.bfloat16, half):
-            loss = sanet.nn.saliency_loss(module(inputs) if ours else module(*inputs), mask)
+            loss = sanet.nn.saliency_loss(
+                samples.outputs(module, inputs) if ours else module(*inputs), mask
+            )
         loss.backward()
         torch.nn.utils.clip_grad_value_(module.parameters(), 0.5)
         optimiser.step()

@@ -4,9 +4,10 @@ import cv2
 import h5py
 import numpy as np
 from PIL import Image
+from PIL.ExifTags import IFD, Base
 
+from sanet.io.picture import from_unit
 from sanet.optics.lens import Surface, render
-from sanet.scene import from_unit
 
 
 def texture(seed, height=48, width=64):
@@ -32,6 +33,31 @@ def scene(seed=0, height=48, width=64, slices=5):
     surfaces = [Surface(ones, 0 * ones), Surface(inside * ones, ones)]
     sweep = render(image, surfaces, np.linspace(1, 0, slices), aperture=width / 30)
     return image, inside * np.uint8(255), np.stack([from_unit(light) for light in sweep])
+
+
+def shaken(slices, seed):
+    """Slices with hand shake and 3% of focus breathing, and each one's motion from the image."""
+    random, size, motions = np.random.default_rng(seed), slices[0].shape[1::-1], []
+    for scale in np.linspace(1, 1.03, len(slices)):
+        motion = cv2.getRotationMatrix2D(np.divide(size, 2), random.uniform(-0.3, 0.3), scale)
+        motion[:, 2] += random.uniform(-5, 5, 2)
+        motions.append(np.vstack([motion, [0, 0, 1]]))
+    moved = [
+        cv2.warpAffine(pixels, motion[:2], size, None, cv2.INTER_CUBIC, cv2.BORDER_REFLECT)
+        for pixels, motion in zip(slices, motions, strict=True)
+    ]
+    return moved, motions
+
+
+def camera(second=0, orientation=1, adobe=False):
+    """EXIF as a camera writes it."""
+    details = {Base.DateTimeOriginal: f"2026:05:01 10:{second // 60:02}:{second % 60:02}"}
+    if adobe:
+        details |= {Base.ColorSpace: 0xFFFF, IFD.Interop: {1: "R03"}}
+    exif = Image.Exif()
+    exif[Base.Copyright], exif[Base.Orientation] = "© The owner".encode(), orientation
+    exif[IFD.Exif], exif[IFD.GPSInfo] = details, {1: "N", 2: (48.0, 8.0, 0.0)}
+    return exif
 
 
 def save(path, pixels, **options):

@@ -1,18 +1,33 @@
-"""The default recipe's views and optimiser, at a small size."""
+"""The default recipe's variations, cache, stages and optimiser, at a small size."""
+
+import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import torch
+from scenes import save, scene, texture
 
 import sanet
-from sanet.inference.preprocess import normalised
-from sanet.nn import storage
+from sanet.models.preprocess import normalised
+from sanet.nn.evidence import Depths
 from sanet.nn.focus import focus_match
-from sanet.training.cache import ViewCache
+from sanet.nn.loss import regret
+from sanet.optics.staging import stage
+from sanet.training.cache import Cached, fill_features, fill_sweeps
 from sanet.training.optimiser import build_optimiser
-from sanet.training.recipe import Optimiser
+from sanet.training.plan import MAKERS, plan
+from sanet.training.recipe import Data, Optimiser
 
-SMALL = ["model.input_size=128", "model.blocks=[0]", "epochs=2", "precision=32-true"]
+SMALL = [
+    "model.input_size=128",
+    "model.blocks=[0]",
+    "epochs=3",
+    "precision=32-true",
+    "batch_size=4",
+]
+EVERY_KIND = Data(mirrored=True, **dict.fromkeys(MAKERS, 0.5))
+CPU = torch.device("cpu")
 
 
 @pytest.fixture(scope="module")
@@ -22,48 +37,114 @@ def recipe():
 
 @pytest.fixture(scope="module")
 def backbone(recipe):
-    return storage.build_network(recipe.model).backbone
+    return recipe.model.build().backbone
 
 
 @pytest.fixture(scope="module")
-def views(recipe, backbone, dataset, tmp_path_factory):
-    """The cached views of each kind."""
-    entries = sanet.open_dataset(dataset).entries
-    cache = ViewCache(tmp_path_factory.mktemp("cache"), entries, recipe.model, recipe.data)
-    cache.fill(backbone, torch.device("cpu"), workers=0, half=False)
+def entries(dataset):
+    return sanet.open_dataset(dataset).entries
+
+
+@pytest.fixture(scope="module")
+def variations(recipe, backbone, entries, tmp_path_factory):
+    """The cached variations of each kind."""
+    folder = tmp_path_factory.mktemp("cache")
+    cache = [Cached(folder, each, recipe.model) for each in plan(entries, EVERY_KIND)]
+    fill_features(cache, backbone, CPU, half=False)
+    fill_sweeps(cache)
     kinds = {}
-    for index, (kind, _) in enumerate(cache.views):
-        kinds.setdefault(kind, []).append(cache.load(index))
+    for each in cache:
+        kinds.setdefault(each.planned.kind, []).append(each)
     return kinds
 
 
-def agreement(view, sweep):
-    """The correlation between a view's mask and what comes into focus with it."""
-    mask = torch.tensor(view.mask[2::4, 2::4] / 255)[None, None]
-    subject, rest = focus_match(torch.tensor(view.sharpness[sweep])[None], mask)[0]
+def agreement(mask, sharpness):
+    """The correlation between a mask and what comes into focus with it."""
+    mask = torch.tensor(mask[2::4, 2::4] / 255)[None, None]
+    subject, rest = focus_match(torch.tensor(sharpness)[None], mask)[0]
     return np.corrcoef((subject - rest).flatten(), mask.flatten())[0, 1]
 
 
-def test_cached_tokens_are_the_backbones(views, backbone):
-    for view, *_ in views.values():
-        exact = backbone(torch.tensor(normalised(view.image))[None])[0].permute(1, 2, 0).numpy()
-        assert np.abs(view.tokens - exact).mean() < 0.01 * exact.std()
+def test_cached_tokens_are_the_backbones(variations, backbone):
+    cached = variations["original"][0]
+    image = np.asarray(cached.planned.variation(128, None).image)
+    exact = backbone(torch.tensor(normalised(image))[None])[0].permute(1, 2, 0).numpy()
+    assert np.abs(np.multiply(*cached.tokens()) - exact).mean() < 0.01 * exact.std()
+    assert np.abs(cached.picture("image") - image.astype(int)).mean() < 2
 
 
-def test_mirrored_view_mirrors_its_mask_and_captured_stack(views):
-    def offset(view):
-        return np.nonzero(view.mask > 127)[1].mean() - 63.5
+def test_cache_is_named_by_each_scene_and_the_backbone(recipe, entries, tmp_path):
+    def names(entries, family=recipe.model):
+        return {Cached(tmp_path, each, family).features for each in plan(entries, Data())}
 
-    for original, mirrored in zip(views["original"], views["mirrored"], strict=True):
+    assert names(entries[3:6]) < names(entries)
+    assert names(entries).isdisjoint(
+        names(entries, recipe.model.model_copy(update={"blocks": (1,)}))
+    )
+
+
+def test_cache_is_filled_once_by_several_fillers(recipe, backbone, entries, tmp_path):
+    cache, calls = [Cached(tmp_path, each, recipe.model) for each in plan(entries, Data())], []
+    hook = backbone.register_forward_hook(lambda *_: calls.append(1))
+    with ThreadPoolExecutor(3) as fillers:
+        list(fillers.map(lambda _: fill_features(cache, backbone, CPU, False), range(3)))
+    hook.remove()
+    assert len(calls) == len(entries)
+
+
+def test_mirrored_variation_mirrors_its_mask_and_captured_stack(variations):
+    def offset(cached):
+        return np.nonzero(cached.picture("mask") > 127)[1].mean() - 63.5
+
+    for original, mirrored in zip(variations["original"], variations["mirrored"], strict=True):
         assert offset(original) * offset(mirrored) < 0
         if abs(offset(original)) > 4:
-            unmirrored = mirrored._replace(sharpness=original.sharpness)
-            assert agreement(mirrored, 0) > agreement(unmirrored, 0) + 0.05
+            own, other = (
+                agreement(mirrored.picture("mask"), e.sharpness()) for e in (mirrored, original)
+            )
+            assert own > other + 0.05
 
 
-def test_second_sweep_misleads_unless_the_view_is_held_up(views):
-    assert all(agreement(view, 1) < agreement(view, 0) for view in views["original"])
-    assert all(agreement(view, sweep) > 0.7 for view in views["held up"] for sweep in (0, 1))
+def test_variations_show_what_they_are_for(variations):
+    def shares(kind, name="mask"):
+        return np.array([(each.picture(name) > 127).mean() for each in variations[kind]])
+
+    assert shares("close_up").min() > 0.35 > shares("original").max()
+    assert np.median(shares("patterned")) == 0
+    assert shares("leafy").min() > 0
+    for cached in variations["held_up"]:
+        behind = (cached.picture("mask") > 127) & (cached.picture("near") < 128)
+        assert cached.picture("near").any()
+        assert behind.any(), "the scene keeps its own subject"
+
+
+def test_parts_of_a_subject_stand_at_depths_of_their_own():
+    mask = np.zeros((64, 64), np.float32)
+    mask[10:50, 5:25] = mask[20:40, 40:60] = 1
+    gaps, spans = [], []
+    for seed in range(60):
+        disparity = stage(mask, np.random.default_rng(seed), decoy_chance=0)[-1].disparity
+        gaps.append(disparity[10:50, 5:25].mean() - disparity[20:40, 40:60].mean())
+        spans.append(np.ptp(disparity[10:50, 5:25]))
+    assert min(gaps) < -0.4 < 0.4 < max(gaps)
+    assert np.mean(np.array(spans) > 2 / 12) > 0.25
+
+
+def test_evidence_ignores_the_sweeps_direction_and_is_silent_without_one():
+    torch.manual_seed(0)
+    sharpness, logits = torch.randn(1, 12, 16, 16), torch.randn(1, 1, 16, 16)
+    forward, backward = (Depths(each).evidence(logits) for each in (sharpness, sharpness.flip(1)))
+    torch.testing.assert_close(forward, backward, atol=1e-4, rtol=0)
+    assert Depths(0 * sharpness).evidence(logits).abs().max() < 1e-3
+
+
+def test_regret_counts_only_true_subject_that_is_lost():
+    def halves(left, right):
+        return torch.tensor([left, right]).float().repeat_interleave(500).view(1, 1, 1, -1)
+
+    assert regret(halves(20, -20), halves(20, 20), halves(1, 1)) == pytest.approx(0.5, abs=0.01)
+    assert regret(halves(20, -20), halves(20, 20), halves(1, 0)) == 0
+    assert regret(halves(20, 20), halves(20, -20), halves(1, 1)) == 0
 
 
 def test_muon_moves_as_far_in_weak_directions_as_in_strong_ones():
@@ -81,11 +162,26 @@ def test_muon_moves_as_far_in_weak_directions_as_in_strong_ones():
     torch.testing.assert_close(before[1] - layer.bias, torch.full((16,), 1e-3))
 
 
-def test_stopped_run_ends_with_the_same_weights(recipe, dataset, tmp_path, one_epoch):
-    datasets = [sanet.open_dataset(dataset)]
-    unbroken = sanet.train(recipe, datasets, tmp_path / "unbroken")
-    with one_epoch(), pytest.raises(sanet.SanetError, match="stopped"):
-        sanet.train(recipe, datasets, tmp_path / "stopped")
+def test_stages_with_measured_depth_resume_to_the_same_weights(
+    recipe, dataset, tmp_path, one_epoch
+):
+    shutil.copytree(dataset, tmp_path / "labelled", ignore=shutil.ignore_patterns("stacks"))
+    for seed in range(3):
+        save(tmp_path / f"measured/images/{seed}.png", texture(seed))
+        save(tmp_path / f"measured/depths/{seed}.png", 3000 - 8 * np.uint16(scene(seed)[1]))
+    datasets = [sanet.open_dataset(tmp_path / name) for name in ("labelled", "measured")]
+    unbroken, drafts = sanet.train(recipe, datasets, tmp_path / "unbroken"), []
+    for _ in range(2):
+        with one_epoch(), pytest.raises(sanet.SanetError, match="stopped"):
+            sanet.train(recipe, datasets, tmp_path / "stopped")
+        drafts.append(torch.load(tmp_path / "stopped/checkpoint.pt")["network"])
     resumed = sanet.train(recipe, datasets, tmp_path / "stopped")
     last = [torch.load(path.with_name("checkpoint.pt"))["network"] for path in (resumed, unbroken)]
     torch.testing.assert_close(*last, atol=0, rtol=0)
+
+    def changes(key):
+        first, second, third = (each[f"head.{key}.0.weight"] for each in (*drafts, last[0]))
+        return not first.equal(second), not second.equal(third)
+
+    assert (changes("draft"), changes("amendment")) == ((True, False), (False, True))
+    assert "measured (3 more scenes, model-labelled)" in sanet.load(resumed).card.training_data

@@ -92,7 +92,7 @@ def test_model_scores_as_its_written_maps(command, dataset):
     model, maps = (json.loads(Path(name).read_text()) for name in ("model.json", "maps.json"))
     assert model["scores"] == maps["scores"]
     assert [model[key] for key in ("format", "method", "dataset", "count", "convention")] == [
-        1,
+        2,
         "default",
         "shapes",
         10,

@@ -11,8 +11,9 @@ import torch
 from scenes import save, scene
 
 import sanet
-from sanet.io import hub
-from sanet.io.model_files import CARD_KEY, find_model, read_metadata
+from sanet.models import hub
+from sanet.models.card import new_card
+from sanet.models.files import CARD_KEY, find_model, read_metadata
 
 DEFAULT = find_model("default", ".safetensors")
 
@@ -40,7 +41,7 @@ def test_shipped_files_are_one_model(model):
 def test_info_prints_the_card(command):
     assert "DUTS-TR" in command("info").out
     (card,) = command("info", "default", "--json").lines
-    assert card["format"] == 2
+    assert card["format"] == 3
     assert card["frozen_backbone"]["repository"] == "timm/vit_small_patch14_dinov2.lvd142m"
 
 
@@ -73,7 +74,7 @@ def test_missing_tensor_is_never_a_partial_load(tmp_path):
 
 def test_later_format_asks_for_an_upgrade(tmp_path):
     with pytest.raises(sanet.SanetError, match="upgrade sanet"):
-        sanet.load(rewritten(tmp_path / "a.safetensors", format=3))
+        sanet.load(rewritten(tmp_path / "a.safetensors", format=4))
 
 
 class Trap:
@@ -88,10 +89,10 @@ def test_pickled_objects_are_refused_unexecuted(refusal):
 
 
 def test_export_writes_nothing_if_onnx_disagrees(refusal, monkeypatch, tmp_path):
-    card = sanet.nn.storage.new_card("B", sanet.load_recipe("tiny", ["model.variant=B"]).model)
-    sanet.nn.save_network(sanet.nn.storage.build_network(card.architecture), card, "B.safetensors")
+    card = new_card("B", sanet.load_recipe("tiny", ["model.variant=B"]).model)
+    sanet.nn.save_network(card.architecture.build(), card, "B.safetensors")
     monkeypatch.setattr(
-        "sanet.inference.export.lower", lambda network: network.fusion.output.bias.data.add_(0.1)
+        "sanet.nn.export.lower", lambda network: network.fusion.output.bias.data.add_(0.1)
     )
     assert "ONNX and torch differ by 0.1" in refusal("export", "B.safetensors", "-o", "B.onnx")
     assert [path.name for path in tmp_path.iterdir()] == ["B.safetensors"]
@@ -105,9 +106,19 @@ def test_backbone_comes_from_a_named_folder(command, refusal, photo, tmp_path):
     file.write_bytes(b"another file")
     assert "wrong checksum" in refusal(*arguments)
     file.unlink()
-    file.symlink_to(hub.fetch(hub.DINOV2))
+    file.symlink_to(hub.fetch(hub.BACKBONES["dinov2-small"]))
     command(*arguments)
     assert (tmp_path / "mask.png").exists()
+
+
+def test_backbone_is_asked_for_by_commit_and_without_a_token(monkeypatch):
+    file, asked = hub.BACKBONES["dinov2-small"], {}
+    path = hub.fetch(file)
+    monkeypatch.delenv("SANET_BACKBONES", raising=False)
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: None)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **k: asked.update(k) or path)
+    hub.fetch(file)
+    assert (asked["token"], len(asked["revision"])) == (False, 40)
 
 
 def test_offline_without_a_backbone_says_what_to_get(photo, tmp_path):
@@ -120,7 +131,7 @@ def test_offline_without_a_backbone_says_what_to_get(photo, tmp_path):
     )
     (line,) = done.stderr.splitlines()
     assert done.returncode == 1
-    assert "dinov2.lvd142m/resolve/main/model.safetensors" in line
+    assert "dinov2.lvd142m/resolve/4610ca1" in line
     assert "--backbones" in line
 
 

@@ -3,14 +3,15 @@ import pytest
 import torch
 
 import sanet
-from sanet.io.card import CompactArchitecture, PaperArchitecture
+from sanet.models.card import new_card
+from sanet.models.families import Compact, Paper
 from sanet.nn import attention, storage
 
 ARCHITECTURES = {
-    variant: PaperArchitecture(variant=variant, backbone="resnet18", input_size=64)
+    variant: Paper(variant=variant, backbone="resnet18", input_size=64)
     for variant in sanet.nn.VARIANTS
 } | {
-    "compact": CompactArchitecture(input_size=64, blocks=(0, 1)),
+    "compact": Compact(input_size=64, blocks=(0, 1)),
     "default": sanet.load_recipe("default", ["model.input_size=64", "model.blocks=[0, 1]"]).model,
 }
 
@@ -34,7 +35,7 @@ def test_parameter_counts_are_the_papers():
 def test_variant_contract(name, tmp_path):
     torch.manual_seed(1)
     architecture, path = ARCHITECTURES[name], tmp_path / "model.safetensors"
-    network = storage.build_network(architecture)
+    network = architecture.build()
     with torch.no_grad():
         # With two hidden units, a random start can leave a channel attention's ReLU shut.
         for layer in network.modules():
@@ -51,7 +52,7 @@ def test_variant_contract(name, tmp_path):
     trained = {key: value for key, value in network.named_parameters() if value.requires_grad}
     assert [key for key, value in trained.items() if not value.grad.any()] == []
 
-    storage.save_network(network.eval(), storage.new_card(name, architecture), path)
+    storage.save_network(network.eval(), new_card(name, architecture), path)
     loaded, card = storage.load_network(path)
     inputs = random_inputs(architecture, 1)
     assert card.architecture == architecture
@@ -65,7 +66,7 @@ def test_variant_contract(name, tmp_path):
 
 
 def test_inflated_encoder_starts_as_the_imagenet_one():
-    network = storage.build_network(ARCHITECTURES["SA-Net"], pretrained=True)
+    network = ARCHITECTURES["SA-Net"].build(pretrained=True)
     flat = network.image_encoder.layer2[0].conv1.weight
     inflated = network.stack_encoder.resnet.layer2[0].conv1.weight
     assert torch.equal(inflated[:, :, 1], flat)

@@ -2,37 +2,20 @@ import cv2
 import numpy as np
 import pytest
 import tifffile
-from scenes import psnr, read, save, save_slices, scene, texture
+from hypothesis import given
+from hypothesis import strategies as st
+from scenes import psnr, read, save, save_slices, scene, shaken, texture
 
 import sanet
-from sanet.inference.sample import sample_scene
-from sanet.optics.align import align, displacement, find_motions
+from sanet.capture.sample import sample_scene
+from sanet.io.picture import from_unit
+from sanet.optics.align import chained, displacement
 from sanet.optics.edges import guided
 from sanet.optics.lens import Surface, render
 from sanet.optics.matting import cut_out
-from sanet.optics.sharpness import sharpest_slice
-from sanet.scene import Picture, from_unit
 
 SIZE = 320, 240
 IMAGE, MASK, SLICES = scene(3, SIZE[1], SIZE[0], slices=7)
-
-
-def pictures(slices):
-    return [Picture.of(pixels) for pixels in slices]
-
-
-def shaken(slices, seed):
-    """Slices with hand shake and 3% of focus breathing, and each one's motion from the image."""
-    random, motions = np.random.default_rng(seed), []
-    for scale in np.linspace(1, 1.03, len(slices)):
-        motion = cv2.getRotationMatrix2D((160, 120), random.uniform(-0.3, 0.3), scale)
-        motion[:, 2] += random.uniform(-5, 5, 2)
-        motions.append(np.vstack([motion, [0, 0, 1]]))
-    moved = [
-        cv2.warpAffine(pixels, motion[:2], SIZE, None, cv2.INTER_CUBIC, cv2.BORDER_REFLECT)
-        for pixels, motion in zip(slices, motions, strict=True)
-    ]
-    return moved, motions
 
 
 def test_fusion_is_7_db_nearer_than_any_slice(command, tmp_path):
@@ -63,21 +46,47 @@ def test_fusion_keeps_16_bits(command, name):
 @pytest.mark.parametrize("seed", range(3))
 def test_shake_and_breathing_are_recovered(seed):
     moved, motions = shaken(SLICES, seed)
-    found = find_motions(pictures(moved), Picture.of(IMAGE))
+    found = chained([IMAGE, *moved[::-1]])[:0:-1]
     for true, guess in zip(motions, found, strict=True):
         assert displacement(np.linalg.inv(true) @ guess, SIZE) < 0.5
 
 
 def test_aligned_stack_is_left_untouched():
-    stack = pictures(SLICES)
-    assert align(stack) is stack
-    assert align(stack, Picture.of(IMAGE)) is stack
+    for parts in ({"stack": SLICES}, {"image": IMAGE, "stack": SLICES}):
+        assert np.array_equal(sanet.open_capture(**parts).aligned(0).values, SLICES[0])
 
 
-def test_fusion_keeps_the_frame_of_the_stated_slice(command, tmp_path):
-    save_slices(tmp_path / "sweep", [SLICES[0], *shaken(SLICES, 0)[0][1:]])
-    command("fuse", "sweep", "--reference", 0, "-o", "sharp.png")
-    assert psnr(read("sharp.png")[12:-12, 12:-12], IMAGE[12:-12, 12:-12]) > 30
+def test_drifting_tint_and_noise_leave_a_plain_ground_plain():
+    random, plain = np.random.default_rng(0), np.s_[20:-20, 10:60]
+    slices = SLICES.astype(np.float32)
+    slices[:, :, :80] = 200, 180, 140
+    slices *= 1 + np.linspace(-0.02, 0.02, 7)[:, None, None, None] * [1, 0, -1]
+    noisy = from_unit((slices + random.normal(0, 2, slices.shape)) / 255)
+    ground = sanet.open_capture(stack=noisy).image[plain]
+    assert ground.mean(axis=(0, 1)) == pytest.approx((200, 180, 140), abs=1)
+    assert ground.std(axis=(0, 1)).max() < 2
+
+
+@given(st.integers(1, 300), st.integers(1, 40), st.integers(1, 3), st.sampled_from([255, 65535]))
+def test_fusing_copies_of_a_picture_gives_it_back(height, width, count, top):
+    pixels = (
+        np.random.default_rng(0)
+        .integers(top, size=(height, width, 3))
+        .astype(np.min_scalar_type(top))
+    )
+    capture = sanet.open_capture(stack=[pixels] * count, align=False)
+    assert np.array_equal(capture.image, pixels)
+    assert 0 <= capture.depth.min() <= capture.depth.max() <= count - 1
+
+
+def test_depth_is_finer_than_a_slice_and_fills_blank_places():
+    slope = np.linspace(1, 0, SIZE[0], dtype=np.float32) * np.ones(MASK.shape, np.float32)
+    image = texture(1, *MASK.shape)
+    image[100:140, 140:180] = 128
+    slices = render(image, [Surface(np.ones_like(slope), slope)], np.linspace(1, 0, 8), 10)
+    error = np.abs(sanet.open_capture(stack=list(map(from_unit, slices))).depth - 7 * (1 - slope))
+    assert error.mean() < 0.15
+    assert error[100:140, 140:180].mean() < 0.4
 
 
 @pytest.mark.parametrize("true", [0, 3, 5, 8])
@@ -85,7 +94,7 @@ def test_autofocus_finds_the_subjects_slice(true):
     ones, subject = np.ones(MASK.shape, np.float32), MASK / np.float32(255)
     surfaces = [Surface(ones, 0 * ones), Surface(subject, ones * (1 - true / 11))]
     slices = map(from_unit, render(IMAGE, surfaces, np.linspace(1, 0, 12), aperture=8))
-    assert sharpest_slice(pictures(slices), subject) == true
+    assert sanet.Prediction(sanet.open_capture(stack=list(slices)), subject).best_slice == true
 
 
 def views_of_two_planes(near=1.5, far=-0.5):

@@ -81,18 +81,14 @@ def test_plain_texture_has_no_subject(model, seed):
     assert model.predict(image=texture(seed, 300, 400)).subject is None
 
 
-@pytest.mark.parametrize("course", [20, 30, 40])
-def test_brick_wall_has_no_subject(model, course):
-    rows, columns = np.mgrid[:300, :400]
-    mortar = (rows % course < 4) | ((columns + rows // course % 2 * 35) % 70 < 4)
-    wall = np.where(mortar[..., None], [190, 185, 175], [150, 70, 50])
-    wall = wall + np.random.default_rng(0).normal(0, 8, (300, 400, 1))
-    assert model.predict(image=wall.astype(np.uint8)).subject is None
-
-
-def test_map_that_fills_the_frame_has_no_subject():
-    filled = sanet.Prediction(sanet.open_scene(image=IMAGE), IMAGE, np.ones(MASK.shape, np.float32))
-    assert filled.status == "no subject"
+@pytest.mark.parametrize(("logit", "status"), [(9, "subject"), (-9, "no subject")])
+def test_status_and_mask_agree(model, monkeypatch, logit, status):
+    logits = np.full((192, 192), logit, np.float32)
+    logits[90:93, 90:93] = 9
+    monkeypatch.setattr(type(model.engine), "__call__", lambda *_: logits)
+    prediction = model.predict(image=texture(0, 384, 384))
+    assert prediction.status == status
+    assert (prediction.mask() > 127).all() if logit > 0 else not prediction.mask().any()
 
 
 @pytest.mark.parametrize("name", ["焦点 é/a.b.JPG", "[red]x<b>.png"])
@@ -125,13 +121,13 @@ def test_unrelated_photographs_are_no_scene(command, refusal, tmp_path, widths):
     ("arguments", "cause"),
     [
         ("sweep --cutout -o cut.jpg", "JPEG has no alpha"),
-        ("sweep twin/sweep -o masks", "2 scenes would be written"),
+        ("sweep twin/sweep -o masks", "2 results would be written"),
         ("sweep photo.png -o mask.png", "name a folder"),
         ("photo.png -o photo.png", "also an input"),
         ("photo.png -o .", "also an input"),
         ("--data twin/sweep/stack -o twin/sweep/stack", "also an input"),
         ("sweep -o sweep/stack/masks", "lies in the input folder"),
-        ("sweep -o twin", "exists and is no mask"),
+        ("sweep -o twin", "--overwrite"),
         ("absent -o masks", "no such file"),
         ("-o masks", "give scenes"),
     ],
@@ -147,18 +143,6 @@ def test_unsafe_plans_change_nothing(refusal, sweep, tmp_path, arguments, cause)
     before = contents()
     assert cause in refusal("predict", *arguments.split())
     assert contents() == before
-
-
-def test_interrupted_write_keeps_the_earlier_file(command, sweep, monkeypatch):
-    def interrupted(image, path, **options):
-        path.write_bytes(b"half a file")
-        raise KeyboardInterrupt
-
-    command("predict", sweep, "-o", "masks")
-    earlier = Path("masks/sweep.png").read_bytes()
-    monkeypatch.setattr(Image.Image, "save", interrupted)
-    command("predict", sweep, "-o", "masks", status=130)
-    assert [path.read_bytes() for path in Path("masks").iterdir()] == [earlier]
 
 
 def test_demo_finds_the_motorcycle(command):

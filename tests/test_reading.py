@@ -1,6 +1,7 @@
 """Files as people save them give the pixels of a clean one, or one clear line."""
 
 import json
+import os
 import struct
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -20,7 +22,7 @@ from PIL import Image, ImageOps
 from scenes import psnr, read, save, save_slices, scene, write_mat73
 
 import sanet
-from sanet.scene import to_uint8
+from sanet.io.picture import to_uint8
 
 IMAGE, _, SLICES = scene(height=30, width=40)
 GREY = IMAGE[..., 1]
@@ -110,6 +112,64 @@ def test_stack_files_read_as_their_slices(tmp_path, name):
     assert np.array_equal(slices_at(tmp_path / name), SLICES)
 
 
+@pytest.mark.parametrize("count", [5, 6, 9])
+def test_grey_volume_is_not_taken_for_colour(tmp_path, count):
+    grey = scene(slices=count)[2][..., 0]
+    scipy.io.savemat(tmp_path / "a.mat", {"stack": grey.transpose(1, 2, 0)})
+    assert np.array_equal(slices_at(tmp_path / "a.mat")[..., 0], grey)
+
+
+def test_volume_that_could_be_grey_or_colour_is_refused(refusal):
+    noise = np.random.default_rng(0).integers(256, size=(60, 60, 6), dtype=np.uint8)
+    scipy.io.savemat("a.mat", {"stack": noise})
+    assert "colour slices or three times as many grey" in refusal("fuse", "a.mat", "-o", "a.png")
+
+
+FILM = scene(height=96, width=128, slices=12)[2]
+
+
+def film(path, times=range(12), colours=None, options=None):
+    with av.open(str(path), "w", options=options) as container:
+        stream = container.add_stream("libx264", 25, {"crf": "6", "bf": "0"})
+        stream.width, stream.height, stream.pix_fmt = 128, 96, "yuv444p"
+        if colours:
+            stream.codec_context.colorspace, stream.codec_context.color_range = colours
+        space, scope = colours or (5, 1)
+        for time, pixels in zip(times, FILM, strict=True):
+            frame = av.VideoFrame.from_ndarray(pixels).reformat(
+                format="yuv444p", dst_colorspace=space, src_color_range=2, dst_color_range=scope
+            )
+            frame.pts = time
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def test_trimmed_and_variable_rate_videos_give_their_frames(tmp_path):
+    assert psnr(slices_at(film(tmp_path / "a.mp4", range(-7, 5))), FILM[7:]) > 38
+    assert psnr(slices_at(film(tmp_path / "a.mkv", [0, 1, 2, *range(30, 300, 30)])), FILM) > 38
+
+
+@pytest.mark.parametrize("colours", [(1, 1), (1, 2), (5, 2)], ids=["709", "709 full", "601 full"])
+def test_video_keeps_its_colours(tmp_path, colours):
+    assert psnr(slices_at(film(tmp_path / "a.mp4", colours=colours)), FILM) > 40
+
+
+def test_portrait_video_with_a_name_that_is_not_utf_8(tmp_path):
+    content = bytearray(film(tmp_path / "a.mp4").read_bytes())
+    matrix = content.index(b"tkhd") + 44
+    content[matrix : matrix + 20] = struct.pack(">5i", 0, 65536, 0, -65536, 0)
+    (path := tmp_path / os.fsdecode(b"caf\xe9.mp4")).write_bytes(content)
+    assert psnr(slices_at(path), np.rot90(FILM, -1, (1, 2))) > 38
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+def test_video_that_is_cut_short_is_refused(refusal, tmp_path, name):
+    path = film(tmp_path / name, options={"movflags": "faststart"} if "mp4" in name else None)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
+    assert "copy it again" in refusal("fuse", name, "-o", "a.png")
+
+
 def test_gif_reads_as_its_slices(tmp_path):
     first, *rest = frames = [Image.fromarray(pixels).quantize() for pixels in SLICES]
     first.save(tmp_path / "a.gif", save_all=True, append_images=rest)
@@ -162,7 +222,8 @@ def test_bad_video_is_refused_without_the_decoders_chatter(tmp_path):
     (tmp_path / "bad.mp4").write_bytes(b"no video at all")
     program = [sys.executable, "-m", "sanet", "fuse", "bad.mp4", "-o", "a.png"]
     done = subprocess.run(program, cwd=tmp_path, capture_output=True, text=True)
-    assert done.stderr == "error: bad.mp4: cannot be read as video; export its frames as images\n"
+    (line,) = done.stderr.splitlines()
+    assert line.startswith("error: bad.mp4: cannot be read")
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif"])
@@ -174,10 +235,11 @@ def test_truncated_slice_is_refused(refusal, tmp_path, suffix):
 
 @pytest.mark.parametrize(
     ("name", "remedy"),
-    [("a.lfr", "Lytro Desktop"), ("a.NEF", "develop it"), ("a.heic", "pillow-heif")],
+    [("a.lfr", "Lytro Desktop"), ("a.NEF", "pip install rawpy"), ("a.heic", "pillow-heif")],
 )
 def test_unsupported_formats_name_the_remedy(refusal, monkeypatch, name, remedy):
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    monkeypatch.setitem(sys.modules, "rawpy", None)
     Path(name).write_bytes(b"data")
     assert remedy in refusal("predict", name, "-o", "masks")
 

@@ -32,6 +32,9 @@ def test_plateau_lowers_the_rate_by_a_tenth_when_the_loss_stalls():
         ("epochs = 1\n[optimizer]\nschedule = 'steps'", "the nearest is optimiser.schedule"),
         ("epochs = 0", "epochs: Input should be greater than 0"),
         ("epochs = 1\n[model]\ninput_size = 100", "model.input_size"),
+        ("epochs = 1\nprecision = 16", "precision: Input should be '32-true', 'bf16-mixed'"),
+        ("epochs = 'many'", "epochs: Input should be a valid integer"),
+        ("epochs = 1\n[model]\nkind = ['paper']", "model.kind: choose paper or compact"),
         ("epochs = ", "line 1"),
     ],
 )

@@ -11,6 +11,8 @@ from playwright.sync_api import sync_playwright
 from scenes import read, save
 
 import sanet
+from sanet.evaluation.comparison import benchmarks
+from sanet.evaluation.figures import grid_figure
 
 METHODS = {"=1+1": 0, "a_b&c": 3, "<script>document.title='run'</script>": 8}
 """Each name, and how far its maps are off."""
@@ -108,6 +110,31 @@ def test_published_scores_join_only_the_papers_test(command, scores, count, note
     command("report", "scores.json", "--published", "-o", "report")
     table = rows(Path("report/table.csv"))
     assert [row[0].endswith("(published)") for row in table] == [False] + [True] * quoted
+
+
+def test_other_masks_under_one_name_get_their_own_column(dataset, scores, tmp_path):
+    for path in (dataset / "masks").iterdir():
+        save(tmp_path / "shapes/masks" / path.name, np.roll(read(path), 1))
+    other = sanet.evaluate_maps(dataset / "masks", tmp_path / "shapes/masks", method="other")
+    older = scores[1].model_copy(update={"masks": None})
+    sanet.report([scores[0], older, other], tmp_path / "report")
+    table = rows(tmp_path / "report/table.csv")
+    assert [(bool(row[1]), bool(row[5])) for row in table] == [(1, 0), (1, 0), (0, 1)]
+
+
+def test_names_are_drawn_as_typed_or_said_to_lack_a_font(command, scores):
+    for number, name in enumerate(["a$b^$", r"$\x$ \x", "焦点\U0010fffd"]):
+        scores[0].model_copy(update={"method": name}).save(f"{number}.json")
+    said = command("report", "0.json", "1.json", "2.json", "-o", "report").err
+    assert "No installed font has" in said
+    assert "$" not in said
+
+
+def test_grid_keeps_the_scenes_shapes(scores):
+    figure = grid_figure(benchmarks(scores)[0])
+    figure.draw_without_rendering()
+    box = figure.axes[0].get_window_extent()
+    assert box.width / box.height == pytest.approx(64 / 48, rel=0.01)
 
 
 def test_unfit_score_files_are_refused(refusal, scores):

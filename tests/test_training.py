@@ -12,7 +12,7 @@ from scenes import write_dataset
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import sanet
-from sanet.training import module
+from sanet.training import samples
 
 SMALL = ["--set", "model.input_size=32", "--set", "model.variant=image-only"]
 
@@ -37,6 +37,9 @@ def test_run_holds_its_recipe_logs_and_model(command, refusal, dataset):
     assert "validation_s" in board["scalars"]
     assert board["images"]
     command("evaluate", "--data", dataset, "--model", "run", "-o", "scores.json")
+    assert sanet.ScoreFile.load("scores.json").notes == ["10 scenes that the model was trained on"]
+    command("report", "scores.json", "-o", "report")
+    assert "10 scenes that the model was trained on" in Path("report/index.html").read_text()
     assert "finished already" in command(*arguments).err
     assert "epochs was 2" in refusal(*arguments, "--set", "epochs=3")
     Path("list.txt").write_text("\n".join("012345"))
@@ -60,8 +63,10 @@ def test_killed_run_resumes_to_the_same_weights(dataset, tmp_path):
             seen = version()
             while version() == seen and process.poll() is None:
                 time.sleep(0.002)
-        unfinished = checkpoint.with_name(f".unfinished-{process.pid}-checkpoint.pt")
-        while while_writing and not unfinished.exists() and process.poll() is None:
+        unfinished = f".unfinished-{process.pid}-*.pt"
+        while (
+            while_writing and not any(checkpoint.parent.glob(unfinished)) and process.poll() is None
+        ):
             time.sleep(0.002)
         process.kill()
         assert process.wait() < 0
@@ -82,8 +87,8 @@ def test_two_processes_count_each_validation_scene_once(dataset, tmp_path):
 
 
 def test_non_finite_loss_keeps_the_last_good_checkpoint(command, dataset, monkeypatch):
-    factors, loss = iter([1, 1, np.nan]), module.saliency_loss
-    monkeypatch.setattr(module, "saliency_loss", lambda *pair: loss(*pair) * next(factors))
+    factors, loss = iter([1, 1, np.nan]), samples.saliency_loss
+    monkeypatch.setattr(samples, "saliency_loss", lambda *pair: loss(*pair) * next(factors))
     options = "--data", dataset, "--checkpoint-seconds", 0, "-o", "run"
     assert "non-finite" in command("train", "tiny", *SMALL, *options, status=1).err
     kept = torch.load("run/checkpoint.pt")
@@ -107,7 +112,7 @@ def test_default_model_can_be_fine_tuned(command, dataset, model):
         "[optimiser]\nlearning_rate = 1e-5\n"
     )
     command("train", "mine.toml", "--data", dataset, "-o", "run")
-    before = load_file(sanet.io.model_files.find_model("default", ".safetensors"))
+    before = load_file(sanet.models.files.find_model("default", ".safetensors"))
     key = "head.fusion.output.weight"
     assert 0 < (load_file("run/model.safetensors")[key] - before[key]).abs().max() < 1e-3
     assert model.card.training_data in sanet.load("run").card.training_data

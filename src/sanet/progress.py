@@ -2,19 +2,27 @@
 
 import logging
 import re
-from collections.abc import Iterable, Iterator
-from typing import TypeVar
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from itertools import chain, pairwise
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 log = logging.getLogger("sanet")
+_BARS_LOCK = threading.Lock()
 
 
 def show_messages() -> None:
     """Turn on the messages and progress bars that the command shows."""
-    handler = logging.StreamHandler()
-    handler.setFormatter(_Printable())
-    log.handlers, log.propagate = [handler], False
+    log.handlers, log.propagate = [_Messages()], False
     log.setLevel(logging.INFO)
 
 
@@ -23,20 +31,47 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda match: ascii(match[0])[1:-1], text)
 
 
-class _Printable(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return printable(record.getMessage())
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looked up each time: a bar stands in for the stream, to print messages above itself.
+        print(printable(record.getMessage()), file=sys.stderr, flush=True)
 
 
 def tracked(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
     """Show a bar with the time left, if a terminal is watching and the log is on."""
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import track
-
-    console = Console(stderr=True)
-    hidden = total < 2 or not console.is_terminal or not log.isEnabledFor(logging.INFO)
-    if hidden:
+    if total < 2 or not log.isEnabledFor(logging.INFO) or not sys.stderr.isatty():
         yield from items
-    else:
-        yield from track(items, escape(description), total, console=console, transient=True)
+        return
+    from rich.markup import escape
+
+    bars = _bars()
+    with _BARS_LOCK:
+        task = bars.add_task(escape(printable(description)), total=total)
+        bars.start()
+    try:
+        for item in items:
+            yield item
+            bars.advance(task)
+    finally:
+        with _BARS_LOCK:
+            bars.remove_task(task)
+            if not bars.tasks:
+                bars.stop()
+
+
+@cache
+def _bars() -> "Progress":
+    """One display, as a scene's bar may lie within a batch's."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    return Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+
+
+def ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `map`, but another thread works on the next item while the caller has this one."""
+    with ThreadPoolExecutor(1) as worker:
+        futures = (worker.submit(work, item) for item in items)
+        for future, _ in pairwise(chain(futures, [None])):
+            assert future
+            yield future.result()

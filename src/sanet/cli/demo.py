@@ -12,20 +12,24 @@ def demo(
     model: options.ModelName = "default",
     device: options.Device = "auto",
     backbones: options.Backbones = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Render a sample focal stack and find its subject."""
     import sanet
-    from sanet.inference.outputs import Outputs
-    from sanet.inference.sample import CREDIT, sample_scene
-    from sanet.io.writing import write_image
+    from sanet.capture.sample import CREDIT, sample_scene
+    from sanet.inference.outputs import MaskOutputs
+    from sanet.io.writing import require_replaceable, write_image
 
-    outputs, scene = Outputs(output, cutout=True, preview=True, autofocus=True), sample_scene()
-    outputs.require_safe([scene.name], [])
+    outputs, scene = MaskOutputs(output, cutout=True, preview=True, autofocus=True), sample_scene()
+    outputs.require_fitting(1)
+    paths = outputs.paths(scene.name)
+    folder = paths["mask"].parent / scene.name
+    slices = {folder / "stack" / f"{index}.jpg": each for index, each in enumerate(scene.stack)}
+    require_replaceable([*paths.values(), folder / "all_in_focus.png", *slices], overwrite)
     prediction = sanet.load(model, device, backbones).predict(scene)
-    folder = (output.parent if outputs.is_file else output) / scene.name
-    write_image(folder / "all_in_focus.png", prediction.image)
-    for index, picture in enumerate(scene.stack):
-        write_image(folder / "stack" / f"{index}.jpg", picture.read())
+    write_image(folder / "all_in_focus.png", prediction.image, "image")
+    for path, picture in slices.items():
+        write_image(path, picture.read(), "slice")
     log.info("%s. Its slices are simulated from measured depth.", CREDIT)
     for kind, path in ({"scene": folder} | outputs.write(prediction)).items():
         log.info("%s: %s", kind, path)

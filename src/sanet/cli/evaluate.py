@@ -34,6 +34,8 @@ def evaluate(
     stacks: options.Stacks = None,
     device: options.Device = "auto",
     backbones: options.Backbones = None,
+    no_align: options.NoAlign = False,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Score a model, or a folder of maps.
 
@@ -43,9 +45,8 @@ def evaluate(
     from sanet.datasets.layouts import benchmark_named
     from sanet.evaluation.evaluate import open_masks
     from sanet.evaluation.tables import TITLES
-    from sanet.io.writing import require_suffix
 
-    require_suffix(output, [".json"])
+    sanet.ScoreFile.require_savable(output, overwrite)
     if pred and (without_stack or model != "default"):
         raise SanetError("--pred scores ready maps; leave out --model and --without-stack")
     if data:
@@ -62,8 +63,9 @@ def evaluate(
     else:
         maps = output.with_name(f"{output.stem}-maps")
         loaded = sanet.load(model, device, backbones)
-        scores = sanet.evaluate(loaded, dataset, without_stack=without_stack, maps=maps, **how)
-    scores.save(output)
+        how |= {"without_stack": without_stack, "align": not no_align, "overwrite": overwrite}
+        scores = sanet.evaluate(loaded, dataset, maps=maps, **how)
+    scores.save(output, overwrite)
     remarks = [f"{scores.count} scenes", f"{convention} convention", *scores.notes]
     remarks += [f"{scores.resized} maps resized"] * bool(scores.resized)
     log.info("%s on %s (%s)", scores.method, scores.dataset, ", ".join(remarks))

@@ -11,6 +11,7 @@ def export(
     model: Annotated[str, Argument(help="A .safetensors file, a run, or default.")],
     output: Annotated[Path, Option("--output", "-o", help="The .onnx file to write.")],
     backbones: options.Backbones = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Write a model as ONNX, which runs without torch.
 
@@ -18,5 +19,5 @@ def export(
     """
     import sanet
 
-    difference = sanet.export(model, output, backbones)
+    difference = sanet.export(model, output, backbones, overwrite)
     log.info("Wrote %s; its logits are within %.1e of torch's", output, difference)

@@ -3,45 +3,49 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sanet.cli import options
-from sanet.errors import SanetError
+from sanet.cli import batches, options
 from sanet.progress import log
 
 
 def fuse(
-    scene: Annotated[Path, Argument(help="A stack file, or a folder of slices or views.")],
+    scenes: Annotated[list[Path], Argument(help="Stack files, or folders of slices or views.")],
     output: Annotated[
-        Path, Option("--output", "-o", help="The image to write; PNG and TIFF keep 16 bits.")
+        Path,
+        Option("--output", "-o", help="A folder, or one scene's image; PNG and TIFF keep 16 bits."),
     ],
+    depth: Annotated[
+        Path | None,
+        Option(help="Also write the depth: a 16-bit PNG, a float TIFF in slices, or a folder."),
+    ] = None,
     slice_map: Annotated[
         Path | None, Option(help="Also write each pixel's sharpest slice, counted from 0.")
     ] = None,
+    aligned: Annotated[Path | None, Option(help="Also write the aligned slices here.")] = None,
+    crop: Annotated[bool, Option("--crop", help="Crop to what every slice covers.")] = False,
     reference: Annotated[
         int | None,
         Option(help="The slice whose frame to keep, counted from 0; by default the middle one."),
     ] = None,
+    no_align: options.NoAlign = False,
+    frames: batches.Frames = None,
+    group: batches.Group = None,
     grid: options.GridShape = None,
+    keep_gps: batches.KeepGps = False,
+    overwrite: options.Overwrite = False,
+    skip_existing: batches.SkipExisting = False,
+    shard: batches.Shard = None,
 ) -> None:
-    """Align a focal stack and merge it into one sharp image."""
-    from sanet.inference.batch import scene_job
-    from sanet.inference.capture import aligned_scene
-    from sanet.inference.outputs import require_outside
-    from sanet.io import writing
-    from sanet.optics.fuse import fuse as merge
+    """Align each focal stack and merge it into one sharp image."""
+    from sanet.inference import batch
+    from sanet.inference.jobs import scene_jobs
+    from sanet.inference.outputs import FusionOutputs
 
-    job = scene_job(scene, grid=options.grid_shape(grid))
-    for path, suffixes in ((output, writing.WRITABLE), (slice_map, writing.LOSSLESS)):
-        if path:
-            writing.require_suffix(path, suffixes)
-            writing.require_not_input([path], job.files)
-            require_outside(path, job.folders)
-    if slice_map and slice_map.resolve() == output.resolve():
-        raise SanetError(f"{output}: is named for both outputs; give --slice-map another name")
-    stack = aligned_scene(job.open(), reference).stack
-    fusion = merge(stack)
-    writing.write_image(output, fusion.image, stack[0].profile)
-    if slice_map:
-        writing.write_image(
-            slice_map, fusion.sharpest.astype("uint8" if len(stack) <= 256 else "uint16")
-        )
-    log.info("Fused %d slices into %s", len(stack), output)
+    writing = batches.writing(overwrite, skip_existing, shard)
+    outputs = FusionOutputs(output, depth, slice_map, aligned, crop, keep_gps)
+    jobs = scene_jobs(scenes, batches.reading(grid, frames, no_align, group))
+    jobs = batch.planned(jobs, outputs, writing)
+    for report in batches.followed(batch.fuse(jobs, outputs, reference), len(jobs)):
+        if report["status"] == "fused":
+            log.info("Fused %d slices into %s", report["slices"], report["fusion"])
+        elif report["status"] == "photograph":
+            log.info("%s: is one photograph, with nothing to fuse", report["scene"])

@@ -12,9 +12,9 @@ def info(
     """Print a model's card: its architecture, data and scores."""
     import json
 
-    from sanet.io.model_files import find_model, read_card
+    from sanet.models.files import find_model, read_card
 
-    card = read_card(find_model(model, ".safetensors")).model_dump(mode="json")
+    card = read_card(find_model(model, ".safetensors")).model_dump(mode="json", exclude={"seen"})
     if as_json:
         print(json.dumps(card))
         return

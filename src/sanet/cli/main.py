@@ -1,9 +1,13 @@
 """The entry point: its commands, and how their errors reach the user."""
 
+import functools
+import io
 import logging
 import os
 import sys
 import warnings
+from collections.abc import Callable
+from typing import Any
 
 import typer
 
@@ -23,7 +27,7 @@ from sanet.cli import (
     simulate,
     train,
 )
-from sanet.errors import SanetError, described
+from sanet.errors import SanetError, described, options_at_hand
 from sanet.progress import log, show_messages
 
 TRAIN_EXTRA = {
@@ -37,6 +41,22 @@ TRAIN_EXTRA = {
     "torchvision",
 }
 MANY_VALUED = {"train": {"--data"}, "ablate": {"--data", "--test", "--variant"}}
+
+
+def _interruptible(command: Callable[..., None]) -> Callable[..., None]:
+    """typer itself would end in silence."""
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        try:
+            command(**arguments)
+        except KeyboardInterrupt as interrupt:
+            usual = "the files that were written are whole; run it again to finish"
+            log.error("interrupted: %s", str(interrupt) or usual)
+            raise typer.Exit(130) from None
+
+    return run
+
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -59,21 +79,33 @@ for command in (
     export.export,
     info.info,
 ):
-    app.command()(command)
+    app.command()(_interruptible(command))
 
 
 @app.callback(invoke_without_command=True)
-def root(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+def root(
+    context: typer.Context,
+    version: bool = typer.Option(False, "--version", help="Print the version."),
+) -> None:
     """Find the main subject in a focal stack, a light field or a photograph."""
     if version:
         print(__version__)
+    if context.invoked_subcommand:
+        group: Any = context.command
+        parameters = group.commands[context.invoked_subcommand].params
+        options_at_hand.set({name for parameter in parameters for name in parameter.opts})
 
 
 def main(arguments: list[str] | None = None) -> None:
     show_messages()
     _quieten_libraries()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a pipe on Windows has few characters
+    # typer expands wildcards on Windows only in arguments that it takes from there.
+    sys.argv[1:] = _repeated_options(sys.argv[1:] if arguments is None else arguments)
     try:
-        app(_repeated_options(sys.argv[1:] if arguments is None else arguments), prog_name="sanet")
+        app(prog_name="sanet")
     except (SanetError, OSError, MemoryError) as error:
         log.error("error: %s", described(error))
         sys.exit(1)
@@ -103,7 +135,6 @@ def _repeated_options(arguments: list[str]) -> list[str]:
 def _quieten_libraries() -> None:
     """Decoders grumble about files that we then refuse in one line of our own."""
     warnings.filterwarnings("ignore", module="PIL")
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     for name in ("tifffile", "imagecodecs"):

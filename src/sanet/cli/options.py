@@ -26,6 +26,11 @@ GridShape = Annotated[
     Option("--grid", metavar="ROWSxCOLUMNS", help="The scene is a grid of views, such as 9x9."),
 ]
 
+NoAlign = Annotated[bool, Option("--no-align", help="Take the slices as aligned already.")]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Also replace files that sanet did not write.")
+]
+
 Split = Annotated[str | None, Option(help="The split to use: train, validation or test.")]
 SceneList = Annotated[
     Path | None, Option("--list", help="A file that names the scenes, one a line.")

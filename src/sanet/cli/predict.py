@@ -2,9 +2,9 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
-from sanet.cli import options
+from sanet.cli import batches, options
 from sanet.errors import SanetError
 from sanet.progress import log
 
@@ -37,7 +37,14 @@ def predict(
     model: options.ModelName = "default",
     device: options.Device = "auto",
     backbones: options.Backbones = None,
+    no_align: options.NoAlign = False,
+    frames: batches.Frames = None,
+    group: batches.Group = None,
     grid: options.GridShape = None,
+    keep_gps: batches.KeepGps = False,
+    overwrite: options.Overwrite = False,
+    skip_existing: batches.SkipExisting = False,
+    shard: batches.Shard = None,
     split: options.Split = None,
     scene_list: options.SceneList = None,
     images: options.Images = None,
@@ -46,32 +53,28 @@ def predict(
     """Write a saliency mask for each scene."""
     import sanet
     from sanet.inference import batch
-    from sanet.inference.outputs import Outputs
+    from sanet.inference.jobs import dataset_jobs, pair_job, scene_jobs
+    from sanet.inference.outputs import MaskOutputs
 
     if [bool(scenes), bool(image or stack), bool(data)].count(True) != 1:
         raise SanetError("give scenes, or --image and --stack, or --data: one of the three")
     if not data and (split or scene_list or images or stacks):
         raise SanetError("--split, --list, --images and --stacks describe a data set; add --data")
-    shape = options.grid_shape(grid)
+    if group and not scenes:
+        raise SanetError("--group splits a folder of frames; give that folder as the scene")
+    reading = batches.reading(grid, frames, no_align, group)
+    writing = batches.writing(overwrite, skip_existing, shard)
     if data:
         dataset = sanet.open_dataset(data, split, scene_list, sanet.Folders(images, None, stacks))
-        jobs = batch.dataset_jobs(dataset)
-    elif scenes:
-        jobs = [batch.scene_job(path, grid=shape) for path in scenes]
+        jobs = dataset_jobs(dataset, reading)
     else:
-        jobs = [batch.scene_job(image=image, stack=stack, grid=shape)]
-    outputs = Outputs(output, cutout, preview, autofocus)
-    batch.require_safe(jobs, outputs)
-    failures = 0
-    for result in batch.run(sanet.load(model, device, backbones), jobs, outputs, summarise=as_json):
-        if result["status"] == "error":
-            failures += 1
-            log.error("error: %s", result["error"])
-        elif result["status"] == "no subject":
-            log.info("%s: no subject", result["scene"])
+        jobs = scene_jobs(scenes, reading) if scenes else [pair_job(image, stack, reading)]
+    outputs = MaskOutputs(output, cutout, preview, autofocus, keep_gps)
+    jobs = batch.planned(jobs, outputs, writing)
+    reports = batch.predict(sanet.load(model, device, backbones), jobs, outputs, as_json)
+    for report in batches.followed(reports, len(jobs)):
+        if report["status"] == "no subject":
+            log.info("%s: no subject", report["scene"])
         if as_json:
-            print(json.dumps(result), flush=True)
-    if failures < len(jobs):
-        log.info("Wrote %d of %d masks to %s", len(jobs) - failures, len(jobs), output)
-    if failures:
-        raise Exit(1)
+            print(json.dumps(report), flush=True)
+    log.info("Wrote %d mask%s to %s", len(jobs), "s" * (len(jobs) != 1), output)

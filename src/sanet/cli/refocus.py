@@ -20,13 +20,13 @@ def refocus(
         ),
     ] = None,
     grid: options.GridShape = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Turn a grid of views into a focal stack, nearest focus first."""
     import sanet
-    from sanet.inference.outputs import require_outside
-    from sanet.inference.scenes import open_grid
+    from sanet.capture.opening import open_grid
     from sanet.io.stacks import image_files
-    from sanet.io.writing import write_image
+    from sanet.io.writing import require_outside, require_replaceable, write_image
 
     require_outside(output, [views])
     paths = [output / f"slice-{index:02}.png" for index in range(slices)]
@@ -34,9 +34,10 @@ def refocus(
         raise SanetError(
             f"{output}: holds other images, which would join the stack; choose another folder"
         )
+    require_replaceable(paths, overwrite)
     stack = sanet.refocus(open_grid(views, options.grid_shape(grid)), slices, disparity)
     for path, picture in tracked(zip(paths, stack, strict=True), "Refocusing", slices):
-        write_image(path, picture.read(), picture.profile)
+        write_image(path, picture.decode(None), "slice", picture.metadata.without_gps())
     log.info(
         "Wrote %d slices to %s, from %s to %s", slices, output, stack[0].label, stack[-1].label
     )

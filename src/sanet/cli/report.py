@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from sanet.cli import options
 from sanet.progress import log
 
 
@@ -15,8 +16,9 @@ def report(
             "--published", help="Add the paper's 29 methods, where the scene count is the paper's."
         ),
     ] = False,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Turn score files into tables, curves, picture grids and a page."""
     import sanet
 
-    log.info("Wrote %s", sanet.report(scores, output, published))
+    log.info("Wrote %s", sanet.report(scores, output, published, overwrite))

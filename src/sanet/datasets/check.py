@@ -1,11 +1,11 @@
 """What is in a data set, and what is wrong with it."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sanet.capture.capture import Capture
 from sanet.datasets.dataset import Dataset, Entry
 from sanet.datasets.discovery import Folders, find_datasets, in_split, listed
 from sanet.errors import SanetError, listing
@@ -57,11 +57,8 @@ def check(
 def shared_scenes(dataset: Dataset, other: Dataset) -> list[str]:
     """Scenes whose image `other` has too, under any name: splits often number theirs alike."""
 
-    def digest(entry: Entry) -> bytes:
-        return hashlib.sha256(entry.image.read_bytes()).digest()
-
-    known = set(map(digest, other))
-    return [entry.name for entry in dataset if digest(entry) in known]
+    known = {entry.identity() for entry in other}
+    return [entry.name for entry in dataset if entry.identity() in known]
 
 
 def _inspect(dataset: Dataset) -> Findings:
@@ -91,17 +88,18 @@ def _inspect(dataset: Dataset) -> Findings:
 
 def _read(entry: Entry) -> tuple[int, list[str]]:
     scene = entry.scene()
-    assert scene.image
     slices = [*scene.stack, *(view for row in scene.views for view in row)]
-    for picture in (scene.image, *slices):
+    image = scene.image or slices[0]
+    for picture in (image, *slices):
         picture.read(at_least=1)
     mask = read_mask(entry.mask) if entry.mask else None
     sizes = {picture.size for picture in slices}
     oddities = {
-        "mask differs in size from the image": mask is not None
-        and mask.shape[::-1] != scene.image.size,
+        "no image, so the stack is fused": not scene.image,
+        "slices move, and will be aligned": Capture(scene).moves,
+        "mask differs in size from the image": mask is not None and mask.shape[::-1] != image.size,
         "empty mask": mask is not None and not mask.any(),
         "slices differ in size from one another": len(sizes) > 1,
-        "slices differ in size from the image": len(sizes) == 1 and scene.image.size not in sizes,
+        "slices differ in size from the image": len(sizes) == 1 and image.size not in sizes,
     }
     return len(slices), [oddity for oddity, present in oddities.items() if present]

@@ -6,12 +6,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
+from sanet.capture.opening import with_slices
+from sanet.capture.scene import Scene
 from sanet.errors import SanetError, listing, unreadable
 from sanet.io.images import open_image
-from sanet.io.names import as_grid
-from sanet.io.stacks import STACK_SUFFIXES, open_stack
-from sanet.io.views import open_views
-from sanet.scene import Scene
+from sanet.io.stacks import STACK_SUFFIXES
 
 
 @dataclass(frozen=True)
@@ -19,20 +18,24 @@ class Entry:
     """The files of one scene."""
 
     name: str
-    image: Path
+    image: Path | None
+    """Without one, the stack is fused."""
     mask: Path | None = None
     stack: tuple[Path, ...] = ()
+    depth: Path | None = None
+    """A measured map, from which training simulates a stack if there is none."""
 
     @property
     def files(self) -> tuple[Path, ...]:
-        return (self.image, *self.stack, *([self.mask] if self.mask else []))
+        return tuple(filter(None, (self.image, *self.stack, self.mask)))
 
     def scene(self) -> Scene:
-        """Benchmarks are scored as they are, so their slices count as aligned."""
-        scene = Scene(self.name, open_image(self.image), sources=self.files, aligned=True)
-        if grid := as_grid(self.stack):
-            return replace(scene, views=open_views(grid))
-        return replace(scene, stack=open_stack(self.stack))
+        scene = Scene(self.name, open_image(self.image) if self.image else None, vouched=True)
+        return with_slices(scene, self.stack) if self.stack else scene
+
+    def identity(self) -> str:
+        """The same for a copy under any name, with any mask: a digest of its first file."""
+        return hashlib.sha256(self.files[0].read_bytes()).hexdigest()[:12]
 
     def fingerprint(self) -> str:
         """Changes with the content of any file, and with nothing else."""
@@ -74,13 +77,8 @@ class Dataset:
         if unmasked := [entry.name for entry in self if not entry.mask]:
             raise SanetError(
                 f"{self.root}: {len(unmasked)} of {len(self)} scenes have no mask "
-                f"({listing(unmasked)}); add them, or name the scenes to use with --list"
+                f"({listing(unmasked)}); add them; or name the scenes to use with --list"
             )
-
-
-def scene_name(path: Path) -> str:
-    """The stem, spelled the same whichever system wrote its accents."""
-    return unicodedata.normalize("NFC", path.name if path.is_dir() else path.stem)
 
 
 def read_list(path: Path) -> list[str]:

@@ -57,7 +57,9 @@ def find_datasets(
         found = [replace(_paired(root, None, {"images": root} | named), layout="photographs")]
     if not found:
         raise SanetError(
-            f"{root}: holds no known layout; name its folders with --images, --masks and --stacks"
+            f"{root}: holds no known layout; call its folders images, masks and stacks; "
+            "or name its images with --images; or its masks with --masks; "
+            "or its stacks with --stacks"
         )
     return [part for dataset in found for part in (_by_lists(dataset) if own_lists else [dataset])]
 
@@ -92,9 +94,13 @@ def _search(folder: Path, split: str | None, named: dict[str, Path], depth: int)
         prefix, name = layouts.parse_folder(child.name)
         if name in layouts.ROLES:
             roles[prefix or split].setdefault(layouts.ROLES[name], child)
-    if "images" in named:
+    if named.keys() & {"images"} or ("stacks" in named and "images" not in roles[split]):
         return [_paired(folder, split, roles[split] | named)]
-    here = [_paired(folder, key, role | named) for key, role in roles.items() if "images" in role]
+    here = [
+        _paired(folder, key, role | named)
+        for key, role in roles.items()
+        if role.keys() & {"images", "stacks"}
+    ]
     if here or not depth:
         return here
     return [
@@ -105,23 +111,38 @@ def _search(folder: Path, split: str | None, named: dict[str, Path], depth: int)
 
 
 def _paired(root: Path, split: str | None, folders: dict[str, Path]) -> Dataset:
-    images = by_scene(folders["images"])
-    if not images:
-        raise SanetError(f"{folders['images']}: holds no images; check that the download is whole")
+    images = by_scene(folders["images"]) if "images" in folders else {}
     masks = by_scene(folders["masks"]) if "masks" in folders else {}
     stacks = stacks_by_scene(folders["stacks"], {*images, *masks}) if "stacks" in folders else {}
+    # Beside images, a stack that has neither an image nor a mask is a leftover.
+    names = [
+        *images,
+        *(name for name in stacks if name not in images and (name in masks or not images)),
+    ]
+    if not names:
+        first = folders.get("images") or folders["stacks"]
+        raise SanetError(f"{first}: holds no images; check that the download is whole")
+    depths = by_scene(folders["depths"]) if "depths" in folders else {}
+    depths = {name.removesuffix("_Depth"): path for name, path in depths.items()}
+    known = set(names)
     return Dataset(
         name=layouts.dataset_name(root.resolve()),
         root=root,
         layout=layouts.layout_named(list(folders.values())),
         entries=tuple(
-            Entry(name, image, masks.get(name), tuple(stacks.get(name, ())))
-            for name, image in images.items()
+            Entry(
+                name,
+                images.get(name),
+                masks.get(name),
+                tuple(stacks.get(name, ())),
+                depths.get(name),
+            )
+            for name in names
         ),
         split=split,
         folders=tuple(folders.values()),
-        stray_masks=tuple(name for name in masks if name not in images),
-        stray_stacks=tuple(name for name in stacks if name not in images),
+        stray_masks=tuple(name for name in masks if name not in known),
+        stray_stacks=tuple(name for name in stacks if name not in known),
         notes=notes_of(root),
     )
 

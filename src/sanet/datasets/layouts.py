@@ -11,10 +11,11 @@ class Layout(NamedTuple):
     images: tuple[str, ...]
     masks: tuple[str, ...]
     stacks: tuple[str, ...] = ()
+    depths: tuple[str, ...] = ()
 
 
 LAYOUTS = {
-    "plain": Layout(("images",), ("masks",), ("stacks", "views")),
+    "plain": Layout(("images",), ("masks",), ("stacks", "views"), ("depths",)),
     "SA-Net pack": Layout(("RGB",), ("GT",), ("FS_rgb",)),
     "LFSD": Layout(("all_focus_images",), ("ground_truth",), ("focus_stack",)),
     "DUTLF-FS": Layout(("allfocus",), ("GT",), ("focalstack",)),
@@ -27,6 +28,7 @@ LAYOUTS = {
     "TLFNet": Layout(("allfocus",), ("GT",), ("mat",)),
     "DUTS": Layout(("DUTS-TR-Image", "DUTS-TE-Image"), ("DUTS-TR-Mask", "DUTS-TE-Mask")),
     "ECSSD": Layout(("images",), ("ground_truth_mask",)),
+    "NLPR": Layout(("RGB",), ("GT",), depths=("transToPNG",)),
 }
 SPLITS = {
     "train": (

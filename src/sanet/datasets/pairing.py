@@ -5,9 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 
-from sanet.datasets.dataset import scene_name
 from sanet.errors import SanetError
-from sanet.io.names import files_in, folders_in, in_order
+from sanet.io.names import files_in, folders_in, in_order, scene_name
 from sanet.io.stacks import CONTAINERS, STACK_SUFFIXES, image_files
 
 

@@ -12,7 +12,7 @@ from sanet.errors import SanetError
 from sanet.evaluation import published
 from sanet.evaluation.score_file import PAPER_SCORES, TRAINING_SPLIT, ScoreFile
 from sanet.evaluation.tables import TITLES, Cell, Number, Table, mark_best
-from sanet.scene import Floats
+from sanet.io.picture import Floats
 
 RESAMPLES = 2000
 CONVENTIONS = {"python": "Python (PySODMetrics)", "matlab": "MATLAB"}
@@ -20,31 +20,40 @@ CONVENTIONS = {"python": "Python (PySODMetrics)", "matlab": "MATLAB"}
 
 @dataclass
 class Benchmark:
-    """Methods that were scored on the very same scenes."""
+    """Methods that were scored on the very same scenes and masks."""
 
     title: str
     methods: list[ScoreFile]
+
+    def admits(self, scores: ScoreFile) -> bool:
+        """A file of format 1 does not say what its masks were, and is taken at its word."""
+        first = self.methods[0]
+        names = [{row.name for row in each.scenes} for each in (first, scores)]
+        masks = {each.masks for each in (*self.methods, scores)} - {None}
+        return title_of(first) == title_of(scores) and names[0] == names[1] and len(masks) <= 1
 
 
 def benchmarks(files: Sequence[ScoreFile]) -> list[Benchmark]:
     if not files:
         raise SanetError("there are no score files; give at least one")
     if len({scores.convention for scores in files}) > 1:
-        raise SanetError("the score files mix conventions; score them again with one --convention")
-    groups: dict[tuple[str, frozenset[str]], Benchmark] = {}
+        raise SanetError("the score files mix conventions; evaluate them again under one")
+    groups: list[Benchmark] = []
     titles: Counter[str] = Counter()
     for scores in files:
-        key = title_of(scores), frozenset(row.name for row in scores.scenes)
-        if key not in groups:
-            titles[key[0]] += 1
-            groups[key] = Benchmark(key[0] + f" set {titles[key[0]]}" * (titles[key[0]] > 1), [])
-        if any(other.method == scores.method for other in groups[key].methods):
+        group = next((each for each in groups if each.admits(scores)), None)
+        if not group:
+            titles[title := title_of(scores)] += 1
+            groups.append(
+                group := Benchmark(title + f" set {titles[title]}" * (titles[title] > 1), [])
+            )
+        if any(other.method == scores.method for other in group.methods):
             raise SanetError(
                 f"two score files hold {scores.method} on {scores.dataset}; "
-                "name them apart with --method"
+                "leave one out, or evaluate it again under another method's name"
             )
-        groups[key].methods.append(scores)
-    return list(groups.values())
+        group.methods.append(scores)
+    return groups
 
 
 def title_of(scores: ScoreFile) -> str:

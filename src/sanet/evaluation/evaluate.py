@@ -1,30 +1,39 @@
 """Score a model, or a folder of any method's maps. Every scene counts, or there is no score."""
 
+import hashlib
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from PIL import Image
 
+from sanet.capture.capture import Capture
 from sanet.datasets import Dataset, Entry
 from sanet.datasets.discovery import DRAWN, listed, notes_of
 from sanet.datasets.layouts import benchmark_named, dataset_name
 from sanet.datasets.pairing import by_scene
 from sanet.errors import SanetError, listing
-from sanet.evaluation.score_file import TRAINING_SPLIT, SceneRow, ScoreFile
-from sanet.inference.outputs import Outputs, require_outside
-from sanet.inference.predictor import Model
+from sanet.evaluation.score_file import SEEN, TRAINING_SPLIT, SceneRow, ScoreFile
+from sanet.inference import batch
+from sanet.inference.jobs import Reading, dataset_jobs
+from sanet.inference.model import Model
+from sanet.inference.outputs import MaskOutputs
 from sanet.io.masks import read_map, read_mask
+from sanet.io.picture import Pixels
+from sanet.io.writing import all_or_none, write_image
 from sanet.metrics import Convention, MapScores, score_map, summarise
 from sanet.progress import tracked
-from sanet.scene import Pixels
 
-Scored = tuple[SceneRow, MapScores]
+
+class Scored(NamedTuple):
+    row: SceneRow
+    scores: MapScores
+    mask_digest: bytes
 
 
 def evaluate(
@@ -36,27 +45,38 @@ def evaluate(
     weighted_f: bool = False,
     without_stack: bool = False,
     maps: str | Path | None = None,
+    align: bool = True,
+    overwrite: bool = False,
 ) -> ScoreFile:
     """Score the maps that `sanet predict` would write, and keep them in `maps` if it is given."""
     dataset = unseen_part(dataset, model)
     require_whole(dataset)
-    outputs = Outputs(Path(maps)) if maps else None
+    outputs = MaskOutputs(Path(maps)) if maps else None
+    jobs = dataset_jobs(dataset, Reading(align=align))
     if outputs:
-        require_outside(outputs.target, dataset.folders)
-        outputs.require_safe(
-            [entry.name for entry in dataset], [f for e in dataset for f in e.files]
-        )
+        batch.planned(jobs, outputs, batch.Writing(overwrite))
     scored = []
-    for entry in tracked(dataset, "Predicting", len(dataset)):
-        prediction = model.predict((replace(entry, stack=()) if without_stack else entry).scene())
-        path = outputs.write(prediction)["mask"] if outputs else None
-        scored.append(_score(entry, prediction.mask(), path, convention, weighted_f))
+    with all_or_none() as staged:
+        for entry, job in tracked(zip(dataset, jobs, strict=True), "Predicting", len(dataset)):
+            capture = Capture(job.open())
+            saliency = (
+                model.predict(image=capture.shown) if without_stack else model.predict(capture)
+            ).mask()
+            path = outputs.paths(entry.name)["mask"] if outputs else None
+            scored.append(_score(entry, saliency, path, convention, weighted_f))
+            if path:
+                write_image(staged(path), saliency, "mask")
     method = method or model.card.name + " (no stack)" * without_stack
     scores = _score_file(method, dataset, convention, scored)
     scores.stack_withheld = without_stack
     bare = sum(not entry.stack for entry in dataset)
     if 0 < bare < len(dataset) and not without_stack:
         scores.notes.append(f"{bare} scenes without a stack")
+    if fused := sum(not entry.image for entry in dataset):
+        scores.notes.append(f"{fused} scenes fused from their stacks")
+    known = set(model.card.seen.split())
+    if seen := sum(entry.identity() in known for entry in dataset):
+        scores.notes.append(f"{seen} {SEEN}")
     return scores
 
 
@@ -76,7 +96,7 @@ def evaluate_maps(
     if missing := [entry.name for entry in dataset if entry.name not in found]:
         raise SanetError(
             f"{folder}: has no map for {len(missing)} of {len(dataset)} scenes "
-            f"({listing(missing)}); add them, or name the scenes to score with --list"
+            f"({listing(missing)}); add them; or name the scenes to score with --list"
         )
 
     def score(entry: Entry) -> Scored:
@@ -114,7 +134,7 @@ def require_whole(dataset: Dataset) -> None:
     if dataset.stray_masks:
         raise SanetError(
             f"{dataset.root}: has masks but no images for {listing(dataset.stray_masks)}; "
-            "add them, or name the scenes to score with --list"
+            "add them; or name the scenes to score with --list"
         )
 
 
@@ -139,23 +159,26 @@ def _score(
     }
     values: dict[str, Any] = scores.scores | {f"mean_{k}": scores.curves[k].mean() for k in "fe"}
     paths = {role: os.path.abspath(file) for role, file in files.items() if file}
-    return SceneRow(name=entry.name, resized=resized, files=paths, **values), scores
+    row = SceneRow(name=entry.name, resized=resized, files=paths, **values)
+    return Scored(row, scores, hashlib.sha256(np.packbits(mask).tobytes()).digest())
 
 
 def _score_file(
     method: str, dataset: Dataset, convention: Convention, scored: Sequence[Scored]
 ) -> ScoreFile:
-    summary = summarise([scores for _, scores in scored])
+    summary = summarise([each.scores for each in scored])
+    masks = b"".join(each.mask_digest for each in sorted(scored, key=lambda each: each.row.name))
     return ScoreFile(
         method=method,
         dataset=benchmark_named(dataset.name) or dataset.name,
         count=len(scored),
         convention=convention,
-        resized=sum(row.resized for row, _ in scored),
+        masks=hashlib.sha256(masks).hexdigest()[:24],
+        resized=sum(each.row.resized for each in scored),
         notes=[*dataset.notes, *([TRAINING_SPLIT] if dataset.split == "train" else [])],
         scores=summary.scores,
         curves={key: curve.tolist() for key, curve in summary.curves.items()},
-        scenes=[row for row, _ in scored],
+        scenes=[each.row for each in scored],
     )
 
 

@@ -1,21 +1,26 @@
 """Curves and picture grids."""
 
+import io
+import textwrap
 import warnings
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+from matplotlib.ft2font import FT2Font
 
 from sanet.evaluation.comparison import Benchmark
 from sanet.evaluation.score_file import SceneRow
 from sanet.io.images import fitted, open_image, resized
 from sanet.io.masks import read_map, read_mask
-from sanet.io.writing import atomic
-from sanet.progress import printable
-from sanet.scene import Pixels, evenly
+from sanet.io.picture import Pixels, evenly
+from sanet.io.writing import write_bytes
+from sanet.progress import log, printable
 
 GRID_SCENES = 6
 THUMBNAIL_SIDE = 240
@@ -23,7 +28,7 @@ THUMBNAIL_SIDE = 240
 
 def curve_figure(groups: Sequence[Benchmark]) -> Figure:
     """F, E and precision-recall curves, one row a data set."""
-    with _style():
+    with _style(groups):
         figure = Figure((11, 3.2 * len(groups)), layout="constrained")
         names = list(dict.fromkeys(scores.method for group in groups for scores in group.methods))
         for group, axes in zip(groups, figure.subplots(len(groups), 3, squeeze=False), strict=True):
@@ -61,7 +66,7 @@ def grid_figure(group: Benchmark) -> Figure | None:
     columns += [
         (scores.method, "map", source) for scores, source in zip(methods, rows, strict=True)
     ]
-    with _style():
+    with _style([group], names):
         figure = Figure((1.5 * len(columns) + 0.3, 1.25 * len(names) + 0.6), layout="constrained")
         figure.suptitle(printable(group.title))
         for name, axes in zip(
@@ -70,9 +75,9 @@ def grid_figure(group: Benchmark) -> Figure | None:
             axes[0].set_ylabel(printable(name)[-18:], fontsize=7)
             for panel, (title, role, source) in zip(axes, columns, strict=True):
                 if (pixels := picture(source[name], role)) is not None:
-                    panel.imshow(pixels, cmap="gray", vmin=0, vmax=255, aspect="auto")
+                    panel.imshow(pixels, cmap="gray", vmin=0, vmax=255)
                 panel.set(xticks=[], yticks=[])
-                panel.set_title(printable(title) if name == names[0] else "", fontsize=8, wrap=True)
+                panel.set_title(_wrapped(title) if name == names[0] else "", fontsize=8)
     return figure
 
 
@@ -89,17 +94,41 @@ def picture(row: SceneRow, role: str) -> Pixels | None:
 
 def write_figure(figure: Figure, stem: Path) -> Path:
     """Write PDF and PNG; returns the PNG."""
-    with _style(), warnings.catch_warnings():
+    # Publishers refuse Type 3 fonts.
+    with rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        for suffix in (".pdf", ".png"):
-            with atomic(stem.with_name(stem.name + suffix)) as unfinished:
-                figure.savefig(unfinished, dpi=130)
+        for suffix in ("pdf", "png"):
+            figure.savefig(file := io.BytesIO(), format=suffix, dpi=130)
+            write_bytes(stem.with_name(f"{stem.name}.{suffix}"), file.getvalue())
     return stem.with_name(f"{stem.name}.png")
 
 
-def _style() -> AbstractContextManager[None]:
-    # Names are never mathematics, and publishers refuse Type 3 fonts.
-    return rc_context({"text.parse_math": False, "pdf.fonttype": 42, "font.size": 9})
+def _style(groups: Sequence[Benchmark], names: Sequence[str] = ()) -> AbstractContextManager[None]:
+    """Names are never mathematics, and are set in fonts that have their characters."""
+    texts = [text for group in groups for text in (group.title, *(s.method for s in group.methods))]
+    fonts = _fonts_for(frozenset(printable("".join([*texts, *names]))))
+    return rc_context({"text.parse_math": False, "font.size": 9, "font.family": fonts})
+
+
+@cache
+def _fonts_for(characters: frozenset[str]) -> list[str]:
+    fonts, lacking = [], set(characters)
+    installed = [font for font in fontManager.ttflist if not font.name.startswith("Last Resort")]
+    for font in sorted(installed, key=lambda font: (font.name != "DejaVu Sans", font.name)):
+        if lacking and font.weight == 400 and font.style == "normal":
+            glyphs = FT2Font(font.fname).get_charmap()
+            if found := {character for character in lacking if ord(character) in glyphs}:
+                fonts.append(font.name)
+                lacking -= found
+    if lacking:
+        missing = "".join(sorted(lacking))[:20]
+        log.warning("No installed font has %s, so the figures show boxes in their place", missing)
+    return fonts
+
+
+def _wrapped(title: str) -> str:
+    """matplotlib's own wrapping reads a pair of dollar signs as mathematics."""
+    return textwrap.fill(printable(title), 22)
 
 
 def _file(row: SceneRow, role: str) -> Path | None:

@@ -9,11 +9,13 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from sanet.errors import require_known_format, unreadable
-from sanet.io.writing import require_suffix, write_text
+from sanet.io.writing import require_replaceable, require_suffix, write_text
 from sanet.metrics import CURVES, Convention
 
-SCORE_FORMAT = 1
+SCORE_FORMAT = 2
+"""Format 1 lacks the digest of the masks."""
 TRAINING_SPLIT = "training split"
+SEEN = "scenes that the model was trained on"
 PAPER_SCORES = ("adaptive_f", "s", "adaptive_e", "mae")
 ALL_SCORES = (*PAPER_SCORES, "mean_f", "max_f", "mean_e", "max_e", "weighted_f")
 
@@ -42,6 +44,8 @@ class ScoreFile(BaseModel):
     dataset: str
     count: int
     convention: Convention
+    masks: str | None = None
+    """A digest of the masks' pixels, which tells apart two data sets of one name."""
     stack_withheld: bool = False
     resized: int = 0
     """How many maps were resized to their mask."""
@@ -63,11 +67,13 @@ class ScoreFile(BaseModel):
         with unreadable(path, "give a score file that sanet evaluate wrote"):
             fields = json.loads(path.read_bytes())
             require_known_format(path, fields["format"], SCORE_FORMAT)
-            return cls.model_validate(fields)._moved(lambda file: path.resolve().parent / file)
+            return cls.model_validate(fields | {"format": SCORE_FORMAT})._moved(
+                lambda file: path.resolve().parent / file
+            )
 
-    def save(self, path: str | Path) -> None:
+    def save(self, path: str | Path, overwrite: bool = False) -> None:
         path = Path(path)
-        require_suffix(path, [".json"])
+        self.require_savable(path, overwrite)
 
         def relative(file: str) -> Path:
             same_drive = Path(file).anchor == path.resolve().anchor
@@ -75,6 +81,11 @@ class ScoreFile(BaseModel):
 
         fields = self._moved(relative).model_dump(exclude_none=True)
         write_text(path, json.dumps(fields, indent=1))
+
+    @classmethod
+    def require_savable(cls, path: Path, overwrite: bool) -> None:
+        require_suffix(path, [".json"])
+        require_replaceable([path], overwrite, is_ours=cls.load)
 
     def _moved(self, move: Callable[[str], Path]) -> "ScoreFile":
         copy = self.model_copy(deep=True)

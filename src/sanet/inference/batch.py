@@ -1,82 +1,110 @@
 """Many scenes to their files. One bad scene does not stop the others."""
 
-import os
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, pairwise
-from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from sanet.datasets import Dataset
+from sanet.capture.capture import Capture
 from sanet.errors import SanetError, described
-from sanet.inference.outputs import Outputs, require_outside
-from sanet.inference.prediction import Prediction
-from sanet.inference.predictor import Model
-from sanet.inference.scenes import name_of, open_scene, source_files
-from sanet.io.views import Grid
-from sanet.progress import tracked
-from sanet.scene import Scene
+from sanet.inference.jobs import Job
+from sanet.inference.model import Model
+from sanet.inference.outputs import FusionOutputs, MaskOutputs, Outputs
+from sanet.inference.session import Session, prepared
+from sanet.io.writing import require_outside, require_replaceable
+from sanet.progress import ahead, log, tracked
 
-BAD_SCENE = (SanetError, OSError, MemoryError)
+Report = dict[str, Any]
+"""A scene's name and status, and its files or its error."""
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Job:
-    name: str
-    open: Callable[[], Scene]
-    files: Sequence[Path]
-    folders: Sequence[Path]
-    """Those that are read whole, and so must not receive outputs."""
+class Writing:
+    """Which of a batch's files are written."""
+
+    overwrite: bool = False
+    skip_existing: bool = False
+    shard: tuple[int, int] = (0, 1)
+    """(I, N): every Nth scene, from the one numbered I."""
 
 
-def scene_job(
-    path: Path | None = None,
-    image: Path | None = None,
-    stack: Path | None = None,
-    grid: Grid | None = None,
-) -> Job:
-    given = [part for part in (path, image, stack) if part]
-    files = [part for part in given if part.is_file()]
-    folders = []
-    for folder in filter(os.path.isdir, given):
-        with suppress(*BAD_SCENE):  # it is reported in its turn
-            found = source_files(folder)
-            files += found
-            folders.append(found[-1].parent)
-    opener = partial(open_scene, path, image=image, stack=stack, grid=grid)
-    return Job(name_of(given[0]), opener, files, folders)
+def planned(jobs: Sequence[Job], outputs: Outputs, writing: Writing) -> list[Job]:
+    """The jobs to do, once it is sure that they replace no input, each other, or a user's file."""
+    outputs.require_fitting(len(jobs))
+    plans = [(job, outputs.paths(job.name, job.files)) for job in jobs]
+    everything = [path for _, paths in plans for path in paths.values()]
+    for name, count in Counter(str(path.absolute()).casefold() for path in everything).items():
+        if count > 1:
+            path = next(path for path in everything if str(path.absolute()).casefold() == name)
+            raise SanetError(
+                f"{path}: {count} results would be written to this one file; "
+                "rename the scenes, or give each its own output"
+            )
+    inputs = {file for job in jobs for file in job.files}
+    for folder in {path.parent for path in everything}:
+        require_outside(folder, {source for job in jobs for source in job.folders})
+    first, step = writing.shard
+    plans = share = plans[first % step :: step]
+    if writing.skip_existing:
+        plans = [(job, paths) for job, paths in share if not _is_done(paths)]
+        log.info("Skipping %d of %d scenes, which are done", len(share) - len(plans), len(share))
+    files = [path for _, paths in plans for path in paths.values()]
+    require_replaceable(files, writing.overwrite, inputs)
+    return [job for job, _ in plans]
 
 
-def dataset_jobs(dataset: Dataset) -> list[Job]:
-    folders = [] if dataset.layout == "photographs" else dataset.folders
-    return [Job(entry.name, entry.scene, entry.files, folders) for entry in dataset]
+def predict(
+    model: Model, jobs: Sequence[Job], outputs: MaskOutputs, summarise: bool = False
+) -> Iterator[Report]:
+    """With `summarise`, each report describes the subject too."""
+
+    def read(job: Job) -> Any:
+        capture = Capture(job.open())
+        return capture, prepared(capture, model.card.inputs)
+
+    def finish(reading: Any) -> Report:
+        prediction = Session(model.engine, *reading).predict()
+        report = prediction.summary() if summarise else {"status": prediction.status}
+        return report | {kind: str(path) for kind, path in outputs.write(prediction).items()}
+
+    # The next scene is read while the network runs.
+    readings = tracked(ahead(partial(_attempt, read), jobs), "Predicting", len(jobs))
+    for job, reading in zip(jobs, readings, strict=True):
+        yield _report(job, reading if isinstance(reading, Exception) else _attempt(finish, reading))
 
 
-def require_safe(jobs: Sequence[Job], outputs: Outputs) -> None:
-    require_outside(outputs.target, (folder for job in jobs for folder in job.folders))
-    outputs.require_safe([job.name for job in jobs], [file for job in jobs for file in job.files])
+def fuse(jobs: Sequence[Job], outputs: FusionOutputs, reference: int | None) -> Iterator[Report]:
+    def fused(job: Job) -> Report:
+        scene = job.open()
+        if job.reading.group and not scene.stack:
+            return {"status": "photograph"}
+        capture = Capture(scene, reference, fuse=True)
+        paths = outputs.write(capture, job.files)
+        return {"status": "fused", "slices": len(capture.usable), "fusion": str(paths["fusion"])}
+
+    for job in tracked(jobs, "Scenes", len(jobs)):
+        yield _report(job, _attempt(fused, job))
 
 
-def run(
-    model: Model, jobs: Sequence[Job], outputs: Outputs, summarise: bool = False
-) -> Iterator[dict[str, Any]]:
-    """For each scene its name, status, and files or error; with `summarise`, its subject too."""
-    with ThreadPoolExecutor(1) as reader:
-        readings = (reader.submit(lambda job: model.prepare(job.open()), job) for job in jobs)
-        # Each pair starts the next scene's reading, which then runs beside the network.
-        ahead = pairwise(chain(readings, [None]))
-        for job, (reading, _) in tracked(zip(jobs, ahead, strict=True), "Predicting", len(jobs)):
-            assert reading
-            try:
-                yield _written(model.finish(reading.result()), outputs, summarise)
-            except BAD_SCENE as error:
-                yield {"scene": job.name, "status": "error", "error": described(error)}
+def _is_done(paths: dict[str, Any]) -> bool:
+    """A scene may rightly have no sharpest slice, or lack its first."""
+    return all(
+        path.parent.exists() if kind in ("autofocus", "aligned") else path.exists()
+        for kind, path in paths.items()
+    )
 
 
-def _written(prediction: Prediction, outputs: Outputs, summarise: bool) -> dict[str, Any]:
-    brief = {"scene": prediction.scene.name, "status": prediction.status}
-    summary = prediction.summary() if summarise else brief
-    return summary | {kind: str(path) for kind, path in outputs.write(prediction).items()}
+def _attempt(work: Callable[[Any], Result], argument: Any) -> Result | Exception:
+    try:
+        return work(argument)
+    except Exception as error:
+        return error.with_traceback(None)  # whose frames would keep the scene in memory
+
+
+def _report(job: Job, outcome: Report | Exception) -> Report:
+    if isinstance(outcome, Exception):
+        known = isinstance(outcome, SanetError | OSError)
+        outcome = {"status": "error", "error": f"{job.name}: " * (not known) + described(outcome)}
+    return {"scene": job.name} | outcome

@@ -1,91 +1,173 @@
-"""Where a prediction's files go, checked before any work."""
+"""Where each scene's files go, and what is written there."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
-from PIL import Image
+import numpy as np
 
-from sanet.errors import SanetError, unreadable
+from sanet.capture.capture import Capture
+from sanet.errors import SanetError
 from sanet.inference.prediction import Prediction
-from sanet.io.decoding import IMAGE_SUFFIXES
-from sanet.io.writing import LOSSLESS, WRITABLE, require_not_input, require_suffix, write_image
-from sanet.progress import log
+from sanet.io.decoding import IMAGE_SUFFIXES, TIFF
+from sanet.io.metadata import Metadata
+from sanet.io.picture import Raster, from_unit
+from sanet.io.writing import (
+    LOSSLESS,
+    WRITABLE,
+    is_our_image,
+    require_channels_fit,
+    require_suffix,
+    write_image,
+)
+from sanet.progress import log, tracked
+
+
+class Outputs(Protocol):
+    def paths(self, name: str, sources: Iterable[Path]) -> dict[str, Path]:
+        """A scene's files by their kinds. The first is written last, and so shows it finished."""
+
+    def require_fitting(self, scenes: int) -> None: ...
 
 
 @dataclass(frozen=True)
-class Outputs:
+class MaskOutputs:
     """`target` is a folder, or the mask's own file if there is one scene."""
 
     target: Path
     cutout: bool = False
     preview: bool = False
     autofocus: bool = False
+    keep_gps: bool = False
 
-    @property
-    def is_file(self) -> bool:
-        return self.target.suffix.lower() in IMAGE_SUFFIXES and not self.target.is_dir()
-
-    def paths(self, name: str) -> dict[str, Path]:
-        mask = self.target if self.is_file else self.target / f"{name}.png"
+    def paths(self, name: str, sources: Iterable[Path] = ()) -> dict[str, Path]:
+        mask = self.target if is_file(self.target) else self.target / f"{name}.png"
         extras = [kind for kind in ("cutout", "preview", "autofocus") if getattr(self, kind)]
         return {"mask": mask} | {kind: mask.with_stem(f"{mask.stem}.{kind}") for kind in extras}
 
-    def require_safe(self, names: Sequence[str], inputs: Sequence[Path]) -> None:
-        """Refuse a plan in which any file would overwrite an input or another output."""
-        if self.is_file:
-            self._require_one_file(len(names))
-        elif self.target.is_file():
-            raise SanetError(f"{self.target}: is a file; name a folder, or a .png for one scene")
-        planned = [path for name in names for path in self.paths(name).values()]
-        for name, count in Counter(path.name.casefold() for path in planned).items():
-            if count > 1:
-                raise SanetError(
-                    f"{self.target / name}: {count} scenes would be written to this one file; "
-                    "rename them, or give each its own output folder"
-                )
-        require_not_input(planned, inputs)
-        for mask in (self.paths(name)["mask"] for name in names if not self.is_file):
-            _require_no_photograph(mask)
+    def require_fitting(self, scenes: int) -> None:
+        _require_target(self.target, scenes, WRITABLE)
+        if self.cutout and is_file(self.target) and self.target.suffix.lower() not in LOSSLESS:
+            raise SanetError(f"{self.target}: JPEG has no alpha for a cut-out; use .png or .tif")
 
     def write(self, prediction: Prediction) -> dict[str, Path]:
         """Returns the files that were written."""
-        scene, paths = prediction.scene, self.paths(prediction.scene.name)
-        write_image(paths["mask"], prediction.mask())
+        capture, paths = prediction.capture, self.paths(prediction.capture.name)
         if self.cutout:
-            profile = scene.image.profile if scene.image else None
-            write_image(paths["cutout"], prediction.cutout(), profile)
+            cutout = prediction.cutout()
+            raster = Raster(cutout[..., :3], cutout[..., 3])
+            write_image(paths["cutout"], raster, "cutout", _kept(capture.metadata, self.keep_gps))
         if self.preview:
-            write_image(paths["preview"], prediction.preview())
+            write_image(paths["preview"], prediction.preview(), "preview")
         if self.autofocus and prediction.best_slice is None:
-            log.info("%s: autofocus needs a stack and a subject", scene.name)
+            log.info("%s: autofocus needs a stack and a subject", capture.name)
             del paths["autofocus"]
         elif self.autofocus:
-            best = scene.stack[prediction.best_slice or 0]
-            write_image(paths["autofocus"], best.read(), best.profile)
+            index = prediction.best_slice or 0
+            raster, metadata = capture.aligned(index), capture.stack[index].metadata
+            raster = (
+                raster if raster.values.shape[2] == 1 else Raster(raster.colour(), raster.alpha)
+            )
+            write_image(paths["autofocus"], raster, "autofocus", _kept(metadata, self.keep_gps))
+        write_image(paths["mask"], prediction.mask(), "mask")
         return paths
 
-    def _require_one_file(self, scenes: int) -> None:
-        if scenes > 1:
-            raise SanetError(f"{self.target}: is one file, for {scenes} scenes; name a folder")
-        require_suffix(self.target, WRITABLE)
-        if self.cutout and self.target.suffix.lower() not in LOSSLESS:
-            raise SanetError(f"{self.target}: JPEG has no alpha for a cut-out; use .png or .tif")
 
+@dataclass(frozen=True)
+class FusionOutputs:
+    """Each target is a folder, or a file if there is one scene. `aligned` is always a folder."""
 
-def require_outside(output: Path, folders: Iterable[Path]) -> None:
-    """A file written among slices would be read back as one."""
-    for folder in set(folders):
-        if output.resolve().is_relative_to(folder.resolve()):
-            raise SanetError(f"{output}: lies in the input folder {folder}; write it elsewhere")
+    target: Path
+    depth: Path | None = None
+    slice_map: Path | None = None
+    aligned: Path | None = None
+    crop: bool = False
+    keep_gps: bool = False
 
-
-def _require_no_photograph(path: Path) -> None:
-    """The user did not type this name, so only an earlier mask may be replaced."""
-    if path.exists() and path.stat().st_size:
-        with unreadable(path, "move it away"), Image.open(path) as image:
-            if image.mode != "L":
-                raise SanetError(
-                    f"{path}: exists and is no mask; move it, or choose another folder"
+    def paths(self, name: str, sources: Iterable[Path]) -> dict[str, Path]:
+        # TIFF stays TIFF, which alone holds a microscope's channels and scale.
+        suffix = ".tif" if any(path.suffix.lower() in TIFF for path in sources) else ".png"
+        paths = {"fusion": self.target if is_file(self.target) else self.target / f"{name}{suffix}"}
+        for kind, target in (("depth", self.depth), ("slice-map", self.slice_map)):
+            if target:
+                shared = target.resolve() in {path.parent.resolve() for path in paths.values()}
+                paths[kind] = (
+                    target if is_file(target) else target / f"{name}{f'.{kind}' * shared}.png"
                 )
+        if self.aligned:
+            folder = self.aligned if is_file(self.target) else self.aligned / name
+            paths["aligned"] = folder / f"000{suffix}"
+            paths |= {f"aligned {p.name}": p for p in _images_in(folder) if p != paths["aligned"]}
+        return paths
+
+    def require_fitting(self, scenes: int) -> None:
+        for target, suffixes in (
+            (self.target, WRITABLE),
+            (self.depth, LOSSLESS),
+            (self.slice_map, LOSSLESS),
+        ):
+            if target:
+                _require_target(target, scenes, suffixes)
+        if self.aligned and (self.aligned.is_file() or is_file(self.aligned)):
+            raise SanetError(f"{self.aligned}: is a file; name a folder for the aligned slices")
+
+    def write(self, capture: Capture, sources: Iterable[Path]) -> dict[str, Path]:
+        """Returns the files that were written."""
+        paths = {
+            kind: p for kind, p in self.paths(capture.name, sources).items() if " " not in kind
+        }
+        require_channels_fit(paths["fusion"], capture.channels)
+        box = capture.common_box if self.crop else (0, 0, *capture.size)
+        last = len(capture.stack) - 1
+        if self.depth:
+            assert capture.depth is not None
+            in_slices = paths["depth"].suffix.lower() in TIFF
+            depth = (
+                capture.depth if in_slices else from_unit(capture.depth / max(last, 1), np.uint16)
+            )
+            write_image(paths["depth"], Raster(depth[..., None]).crop(box), "depth")
+        if self.slice_map:
+            indices = capture.sharpest.astype(np.min_scalar_type(last))
+            write_image(paths["slice-map"], Raster(indices[..., None]).crop(box), "slice-map")
+        if self.aligned:
+            first = paths["aligned"]
+            for earlier in filter(is_our_image, _images_in(first.parent)):
+                earlier.unlink()  # a longer stack's would join this one
+            for index in tracked(capture.usable, "Writing slices", len(capture.usable)):
+                metadata = _kept(capture.stack[index].metadata, self.keep_gps)
+                write_image(
+                    first.with_stem(f"{index:03}"),
+                    capture.aligned(index).crop(box),
+                    "slice",
+                    metadata,
+                )
+        write_image(
+            paths["fusion"],
+            capture.raster.crop(box),
+            "fusion",
+            _kept(capture.metadata, self.keep_gps),
+        )
+        return paths
+
+
+def is_file(target: Path) -> bool:
+    return target.suffix.lower() in IMAGE_SUFFIXES and not target.is_dir()
+
+
+def _require_target(target: Path, scenes: int, suffixes: Iterable[str]) -> None:
+    if is_file(target):
+        if scenes > 1:
+            raise SanetError(f"{target}: is one file, for {scenes} scenes; name a folder")
+        require_suffix(target, suffixes)
+    elif target.is_file():
+        raise SanetError(f"{target}: is a file; name a folder, or a .png for one scene")
+
+
+def _images_in(folder: Path) -> list[Path]:
+    """Those that are named as aligned slices are."""
+    return sorted(folder.glob("[0-9][0-9][0-9].[pt][ni][gf]"))
+
+
+def _kept(metadata: Metadata, gps: bool) -> Metadata:
+    return metadata if gps else metadata.without_gps()

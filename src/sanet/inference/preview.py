@@ -5,7 +5,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from sanet.io.images import resized, thumbnail
-from sanet.scene import Floats, Pixels, Stack, evenly, from_unit, to_unit
+from sanet.io.picture import Floats, Pixels, Stack, evenly, from_unit, to_unit
 
 PANEL = 480
 GAP = 6

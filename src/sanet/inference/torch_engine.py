@@ -4,10 +4,10 @@ from pathlib import Path
 
 import torch
 
-from sanet.errors import SanetError
+from sanet.io.picture import Floats
 from sanet.nn import load_network
+from sanet.nn.devices import torch_device
 from sanet.nn.layers import channels_last, with_channels_last
-from sanet.scene import Floats
 
 
 class TorchEngine:
@@ -21,13 +21,3 @@ class TorchEngine:
         with torch.inference_mode():
             inputs = (torch.from_numpy(array)[None].to(self.device) for array in (image, stack))
             return self.network(*map(channels_last, inputs))[0][0, 0].cpu().numpy()
-
-
-def torch_device(name: str) -> torch.device:
-    """The named device, or for "auto" the best that is here."""
-    present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    present = ["cuda"] * bool(present) + present + ["mps"] * torch.backends.mps.is_available()
-    present.append("cpu")
-    if name != "auto" and name not in present:
-        raise SanetError(f"no device {name!r} here; choose auto or {', '.join(present)}")
-    return torch.device(present[0] if name == "auto" else name)

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from sanet.errors import SanetError, listing, unreadable
-from sanet.io.decoding import as_pixels, require_within_limits
-from sanet.scene import Picture, Pixels
+from sanet.io.picture import Picture, Pixels, Raster
+from sanet.io.samples import as_raster, require_within_limits
 
 Shape = tuple[int, ...]
 
@@ -58,10 +58,11 @@ def _as_slices(array: Pixels, path: Path) -> Pixels:
             slices = array.transpose(0, 2, 3, 1)
         case (_, _) | (_, _, 1 | 3 | 4):
             slices = np.atleast_3d(array)[None]
-        case (height, width, depth) if depth % 3 == 0 and (
-            path.suffix.lower() == ".mat" or depth < height
+        case (height, width, depth) if depth < min(height, width) or (
+            path.suffix.lower() == ".mat" and (depth % 3 == 0 or depth < max(height, width))
         ):
-            slices = array.reshape(height, width, -1, 3).transpose(2, 0, 1, 3)
+            channels = 3 if _is_interleaved_colour(array, path) else 1
+            slices = array.reshape(height, width, -1, channels).transpose(2, 0, 1, 3)
         case (count, height, width) if count < min(height, width):
             slices = array[..., None]
         case _:
@@ -72,6 +73,28 @@ def _as_slices(array: Pixels, path: Path) -> Pixels:
     return slices
 
 
+def _is_interleaved_colour(array: Pixels, path: Path) -> bool:
+    """Whether (H, W, 3T) holds colour slices, in which planes differ least three apart.
+
+    In a grey stack it is neighbours that differ least. Grey stored as colour repeats each plane.
+    """
+    if array.shape[2] % 3:
+        return False
+    sample = array[:: 1 + len(array) // 128, :: 1 + array.shape[1] // 128].astype(np.float32)
+    sample = sample[..., : max(6, 3 * int(np.count_nonzero(sample[..., ::3].max(axis=(0, 1)))))]
+    steps = np.abs(np.diff(sample)).mean(axis=(0, 1))
+    leap = np.abs(sample[..., 3:] - sample[..., :-3]).mean()
+    within, between = np.delete(steps, np.s_[2::3]).mean(), steps[2::3].mean()
+    if leap <= 0.92 * between or within <= 0.6 * between:
+        return True
+    if leap > 1.08 * between:
+        return False
+    raise SanetError(
+        f"{path}: shape {array.shape} could be colour slices or three times as many grey ones; "
+        "save it as T x H x W x 3, or x 1"
+    )
+
+
 def _frames(slices: Pixels, path: Path) -> list[Picture]:
     if slices.dtype.kind == "f" and 1.5 < slices.max() <= 255:
         slices = np.rint(slices.clip(0)).astype(np.uint8)  # MATLAB's double(image)
@@ -79,10 +102,9 @@ def _frames(slices: Pixels, path: Path) -> list[Picture]:
     while count > 1 and not slices[count - 1].any():
         count -= 1  # packs fill short stacks with black
 
-    def decode(index: int, _: int | None) -> Pixels:
-        return as_pixels(np.array(slices[index], order="C"), path)
+    def decode(index: int, _: int | None) -> Raster:
+        return as_raster(np.array(slices[index], order="C"), path)
 
     size, deep = (slices.shape[2], slices.shape[1]), slices.dtype != np.uint8
-    return [
-        Picture(f"{path}[{index}]", size, partial(decode, index), deep) for index in range(count)
-    ]
+    channels = 1 if slices.shape[3] == 1 else 3
+    return [Picture(f"{path}[{n}]", size, partial(decode, n), deep, channels) for n in range(count)]

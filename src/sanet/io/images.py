@@ -1,16 +1,19 @@
-"""Images as the rest of the program sees them: opaque RGB over the type's whole range."""
+"""Single images, one scale of brightness for a stack, and resizing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image
 
 from sanet.errors import SanetError
 from sanet.io.decoding import open_frames
-from sanet.scene import Picture, Pixels, Size, from_unit, to_uint8, to_unit
+from sanet.io.picture import Picture, Pixels, Raster, Size, to_uint8
+
+_TOPS = 255, 1023, 4095, 16383
 
 
 def open_image(path: Path) -> Picture:
@@ -21,42 +24,47 @@ def open_image(path: Path) -> Picture:
 
 
 def developed(frames: Sequence[Picture]) -> list[Picture]:
-    """Put frames as stored on one scale of brightness, and on white where transparent."""
+    """Frames as stored, with one gain for them all."""
+    gain = cache(lambda: range_gain(frame.decode(1).values for frame in frames if frame.deep))
+    return [replace(frame, decode=partial(_visible, frame), gain=gain) for frame in frames]
 
-    @cache
-    def gain() -> float:
-        return range_gain(frame.read()[..., :3] for frame in frames if frame.deep)
 
-    def decode(frame: Picture, at_least: int | None) -> Pixels:
-        pixels = frame.read(at_least)
-        colour = amplified(pixels[..., :3], gain()) if frame.deep else pixels[..., :3]
-        if pixels.shape[2] == 1:
-            return colour.repeat(3, axis=2)
-        if pixels.shape[2] == 3 or pixels[..., 3].min() == pixels[..., 3].max():
-            return np.ascontiguousarray(colour)
-        return from_unit(1 - (1 - to_unit(colour)) * to_unit(pixels[..., 3:]), pixels.dtype)
-
-    return [replace(frame, decode=partial(decode, frame)) for frame in frames]
+def _visible(frame: Picture, at_least: int | None) -> Raster:
+    """Some programs write an alpha of zero for none."""
+    raster = frame.decode(at_least)
+    return raster if raster.alpha is None or raster.alpha.any() else Raster(raster.values)
 
 
 def range_gain(frames: Iterable[Pixels]) -> float:
-    """What lifts uint16 frames that hold 8-, 10- or 12-bit values to the whole range."""
+    """What lifts uint16 frames that hold 8-, 10-, 12- or 14-bit counts to the whole range."""
     peak, widened_bytes = 0, True
     for pixels in frames:
         peak = max(peak, int(pixels.max()))
-        if peak > 4095:
+        if peak > _TOPS[-1]:
             return 1
         widened_bytes = widened_bytes and not (pixels % 257).any()
-    return 1 if widened_bytes else 65535 / min(top for top in (255, 1023, 4095) if top >= peak)
-
-
-def amplified(pixels: Pixels, gain: float) -> Pixels:
-    return pixels if gain == 1 else np.rint(pixels * np.float32(gain)).astype(np.uint16)
+    return 1 if widened_bytes else 65535 / min(top for top in _TOPS if top >= peak)
 
 
 def resized(pixels: Pixels, size: Size) -> Pixels:
     """uint8 at `size`, by Pillow's antialiased bilinear filter."""
     return np.asarray(Image.fromarray(to_uint8(pixels)).resize(size, Image.Resampling.BILINEAR))
+
+
+def averaged(values: Pixels, size: Size) -> Pixels:
+    """Any type and any number of channels at `size`, by area."""
+    if values.shape[1::-1] == size:
+        return values
+    resize = partial(cv2.resize, dsize=size, interpolation=cv2.INTER_AREA)
+    return in_fours(resize, values)
+
+
+def in_fours(change: Callable[[Pixels], Pixels], values: Pixels) -> Pixels:
+    """Applies what OpenCV can do to no more than four channels at once."""
+    if values.ndim == 2:
+        return change(values)
+    parts = [np.atleast_3d(change(values[..., n : n + 4])) for n in range(0, values.shape[2], 4)]
+    return parts[0] if len(parts) == 1 else np.dstack(parts)
 
 
 def fitted(size: Size, longest: int) -> Size:

@@ -1,12 +1,15 @@
-"""Processed Lytro pictures (.lfp) that hold a refocus stack of JPEG slices."""
+"""Processed Lytro pictures (.lfp) that hold a refocus stack, as JPEG or H.264."""
 
 import json
 import struct
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from sanet.errors import SanetError, unreadable
-from sanet.io.decoding import embedded_frame, require_within_limits
-from sanet.scene import Picture
+from sanet.io.decoding import embedded_frame
+from sanet.io.picture import Picture
+from sanet.io.samples import require_within_limits
 
 _SIGNATURE = b"\x89LFP\r\n\x1a\n"
 _FILE_HEADER_SIZE = 16
@@ -18,23 +21,32 @@ def lfp_frames(path: Path) -> list[Picture]:
     """The slices, nearest focus first."""
     with unreadable(path):
         contents, chunks = _sections(path.read_bytes(), path)
-        slices = [
-            image
-            for acceleration in json.loads(contents).get("picture", {}).get("accelerationArray", [])
-            for image in acceleration["vendorContent"].get("imageArray", [])
-            if image["representation"] == "jpeg"
-        ]
-        if not slices:
-            raise SanetError(
-                f"{path}: holds raw or video-coded data, not JPEG slices; use the -stk.lfp file "
-                "beside it, or export a focal stack with Lytro Desktop or PlenoptiCam"
-            )
-        require_within_limits(path, slices=len(slices))
-        slices.sort(key=lambda image: image["lambda"])
-        return [
-            embedded_frame(chunks[image["imageRef"]], f"{path}[{index}]")
-            for index, image in enumerate(slices)
-        ]
+        slices: list[tuple[float, Picture]] = []
+        for part in json.loads(contents).get("picture", {}).get("accelerationArray", []):
+            slices += _focused(part["vendorContent"], chunks, path)
+    if not slices:
+        raise SanetError(
+            f"{path}: holds no focal stack; give the -stk.lfp file that Lytro Desktop makes of it, "
+            "or export a stack with PlenoptiCam"
+        )
+    slices.sort(key=lambda pair: pair[0])
+    return [replace(each, label=f"{path}[{index}]") for index, (_, each) in enumerate(slices)]
+
+
+def _focused(part: Any, chunks: dict[str, bytes], path: Path) -> list[tuple[float, Picture]]:
+    """Slices with their focus distances; none if the part is another kind, such as parallax."""
+    block = part.get("blockOfImages", {})
+    if focuses := [each["lambda"] for each in block.get("metadataArray", []) if "lambda" in each]:
+        from sanet.io.video import video_frames
+
+        frames = video_frames(chunks[block["blockOfImagesRef"]], path)
+        return list(zip(map(float, focuses), frames, strict=True))
+    images = [each for each in part.get("imageArray", []) if each["representation"] == "jpeg"]
+    require_within_limits(path, slices=len(images))
+    return [
+        (float(each["lambda"]), embedded_frame(chunks[each["imageRef"]], str(path)))
+        for each in images
+    ]
 
 
 def _sections(content: bytes, path: Path) -> tuple[bytes, dict[str, bytes]]:

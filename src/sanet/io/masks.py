@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from sanet.io.decoding import open_frames
-from sanet.io.images import amplified, range_gain
-from sanet.scene import Pixels, to_uint8
+from sanet.io.images import range_gain
+from sanet.io.picture import Floats, Pixels, amplified, to_uint8, to_unit
 
 
 def read_mask(path: Path) -> NDArray[np.bool_]:
@@ -34,22 +34,26 @@ def read_map(path: Path, first_channel: bool = False) -> Pixels:
     return np.ascontiguousarray(colour[..., 0]) if first_channel else _luminance(colour)
 
 
+def read_depth(path: Path) -> Floats:
+    """(H, W) in 0..1: a measured depth or disparity map, with all its bits."""
+    return to_unit(open_frames(path)[0].decode(None).values[..., 0])
+
+
 def _read_colour(path: Path) -> Pixels:
     """uint8 (H, W, 1 or 3)."""
-    pixels = open_frames(path)[0].read()
-    colour = pixels[..., :3]
-    if pixels.shape[2] == 4 and _is_drawn_in_alpha(pixels):
-        colour = pixels[..., [3, 3, 3]]
+    raster = open_frames(path)[0].decode(None)
+    colour = raster.values if raster.values.shape[2] == 1 else raster.colour()
+    if raster.alpha is not None and _is_drawn_in_alpha(raster.values, raster.alpha):
+        colour = raster.alpha[..., None]
     if colour.dtype == np.uint16:
         colour = amplified(colour, range_gain([colour]))
     return to_uint8(colour)
 
 
-def _is_drawn_in_alpha(pixels: Pixels) -> bool:
-    alpha = pixels[..., 3]
+def _is_drawn_in_alpha(values: Pixels, alpha: Pixels) -> bool:
     if alpha.min() == alpha.max():
         return not alpha.any()
-    return not np.ptp(pixels[alpha > 0][:, :3], axis=0).any()
+    return not np.ptp(values[alpha > 0], axis=0).any()
 
 
 def _is_coloured(colour: Pixels) -> bool:

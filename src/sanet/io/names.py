@@ -1,7 +1,8 @@
 """What file names say: which files count, and in what order."""
 
 import re
-from collections.abc import Collection, Iterable
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 _NUMBER = re.compile(r"([-+]?\d+(?:\.\d+)?)")
@@ -10,6 +11,11 @@ _NUMBER = re.compile(r"([-+]?\d+(?:\.\d+)?)")
 def plain(name: str) -> str:
     """A name without regard to case, spaces, dashes and underscores."""
     return re.sub(r"[\s_-]", "", name).casefold()
+
+
+def scene_name(path: Path) -> str:
+    """The stem, spelled the same whichever system wrote its accents."""
+    return unicodedata.normalize("NFC", path.name if path.is_dir() else path.stem)
 
 
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
@@ -48,9 +54,9 @@ def in_order(paths: Iterable[Path]) -> list[Path]:
     return sorted(parts, key=key)
 
 
-def as_grid(paths: Collection[Path]) -> list[list[Path]] | None:
-    """Rows of views, if the last two numbers of the names form a whole grid."""
-    cells = {tuple(map(int, re.findall(r"\d+", path.stem)[-2:])): path for path in paths}
+def as_grid(paths: Sequence[Path]) -> list[list[int]] | None:
+    """Rows of indices into `paths`, if the last two numbers of the names form a whole grid."""
+    cells = {tuple(map(int, re.findall(r"\d+", path.stem)[-2:])): n for n, path in enumerate(paths)}
     if len(cells) < len(paths) or any(len(cell) < 2 for cell in cells):
         return None
     if all(re.search(r"\d\.\d+$", path.stem) for path in paths):

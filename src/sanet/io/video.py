@@ -1,53 +1,69 @@
 """Focal sweeps filmed as video."""
 
+import io
+import os
 import threading
+from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
-import cv2
+import av
+import numpy as np
 
-from sanet.errors import SanetError
-from sanet.io.decoding import require_within_limits
-from sanet.scene import Picture, Pixels
+from sanet.errors import SanetError, unreadable
+from sanet.io.picture import Picture, Raster, Size
+from sanet.io.samples import require_within_limits
+
+_REMEDY = "copy it again, or export its frames as images"
 
 
-def video_frames(path: Path) -> list[Picture]:
-    video = _Video(path)
-    stated = int(video.capture.get(cv2.CAP_PROP_FRAME_COUNT))
-    require_within_limits(path, slices=stated)
-    first = video.frame(0)
-    size = first.shape[1], first.shape[0]
-    require_within_limits(path, size)
-    # Containers only estimate their length.
-    while video.capture.grab():
-        video.position += 1
-        require_within_limits(path, slices=video.position)
-    if video.position < 0.9 * stated - 1:
-        raise SanetError(f"{path}: ends after {video.position} of {stated} frames; copy it again")
-    return [
-        Picture(f"{path}[{index}]", size, partial(video.frame, index))
-        for index in range(video.position)
-    ]
+def video_frames(source: Path | bytes, name: object) -> list[Picture]:
+    video = _Video(source, name)
+    with unreadable(name, _REMEDY):
+        count, size, deep = video.survey()
+    return [Picture(f"{name}[{n}]", size, partial(video.frame, n), deep) for n in range(count)]
 
 
 class _Video:
     """Reads forward only, since seeking by frame number is inexact in most codecs."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self.lock = path, threading.Lock()
-        self._rewind()
+    def __init__(self, source: Path | bytes, name: object) -> None:
+        self.source, self.name, self.lock = source, name, threading.Lock()
+        self.frames, self.position = self._decoded(), 0
 
-    def _rewind(self) -> None:
-        self.capture, self.position = cv2.VideoCapture(str(self.path.resolve()), cv2.CAP_FFMPEG), 0
+    def survey(self) -> tuple[int, Size, bool]:
+        """Counts packets, not frames that are stated: editing and variable rates falsify those."""
+        with self._open() as file, av.open(file, "r") as container:
+            stream = container.streams.video[0]
+            require_within_limits(self.name, (stream.width, stream.height))
+            count, end = 0, 0.0
+            for packet in container.demux():
+                if packet.pts is not None and packet.time_base:
+                    end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+                count += packet.stream is stream and packet.size > 0 and not packet.is_discard
+                require_within_limits(self.name, slices=count)
+            if end < 0.9 * (container.duration or 0) / av.time_base:
+                raise SanetError(f"{self.name}: is cut short after {count} frames; copy it again")
+        first = self.frame(0)
+        return count, first.size, first.values.dtype == np.uint16
 
-    def frame(self, index: int, _: int | None = None) -> Pixels:
-        with self.lock:
+    def frame(self, index: int, _: int | None = None) -> Raster:
+        with self.lock, unreadable(self.name, _REMEDY):
             if index < self.position:
-                self._rewind()
-            for _skipped in range(index - self.position):
-                self.capture.grab()
-            found, pixels = self.capture.read()
+                self.frames, self.position = self._decoded(), 0
+            frame = next(islice(self.frames, index - self.position, None))
             self.position = index + 1
-        if not found:
-            raise SanetError(f"{self.path}: cannot be read as video; export its frames as images")
-        return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
+            deep = frame.format.components[0].bits > 8
+            values = frame.to_ndarray(format="rgb48le" if deep else "rgb24")
+        return Raster(np.ascontiguousarray(np.rot90(values, round(frame.rotation / 90))))
+
+    def _decoded(self) -> Iterator[av.VideoFrame]:
+        with self._open() as file, av.open(file, "r") as container:
+            yield from container.decode(video=0)
+
+    def _open(self) -> io.BufferedIOBase:
+        """FFmpeg never sees the name, which it could take for an address or fail to encode."""
+        if isinstance(self.source, bytes):
+            return io.BytesIO(self.source)
+        return open(os.open(self.source, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb")

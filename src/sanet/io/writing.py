@@ -1,15 +1,19 @@
-"""Writing files so that a reader never meets half of one."""
+"""The one writer: no reader meets half a file, and nothing is replaced that we did not write."""
 
+import hashlib
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
-from PIL import Image
+import numpy as np
 
-from sanet.errors import SanetError
-from sanet.io.decoding import TIFF
-from sanet.scene import Pixels, to_uint8
+from sanet.errors import SanetError, listing
+from sanet.io import encoding
+from sanet.io.decoding import open_frames
+from sanet.io.metadata import Metadata
+from sanet.io.picture import Pixels, Raster
 
 LOSSLESS = (".png", ".tif", ".tiff")
 WRITABLE = (*LOSSLESS, ".jpg", ".jpeg")
@@ -19,31 +23,53 @@ WRITABLE = (*LOSSLESS, ".jpg", ".jpeg")
 def atomic(path: Path) -> Iterator[Path]:
     """A hidden file to write, which takes the place of `path` once it is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f".unfinished-{os.getpid()}-{path.name[-100:]}")
+    unfinished = path.with_name(
+        f".unfinished-{os.getpid()}-{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16]}{path.suffix}"
+    )
     try:
         yield unfinished
         unfinished.replace(path)
+    except OSError as error:
+        if error.filename not in (None, str(unfinished)):
+            raise
+        raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
-        unfinished.unlink(missing_ok=True)
+        with suppress(OSError):
+            unfinished.unlink()
+
+
+@contextmanager
+def all_or_none() -> Iterator[Callable[[Path], Path]]:
+    """Gives hidden names for a set of files, which all take their places only if all goes well."""
+    with ExitStack() as files:
+        yield lambda path: files.enter_context(atomic(path))
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """Libraries encode into memory: some of their own writers overlook a disk that is full."""
+    with atomic(path) as unfinished:
+        unfinished.write_bytes(content)
 
 
 def write_text(path: Path, text: str) -> None:
-    with atomic(path) as unfinished:
-        unfinished.write_text(text, encoding="utf-8", newline="")
+    write_bytes(path, text.encode("utf-8", "backslashreplace"))
 
 
-def write_image(path: Path, pixels: Pixels, profile: bytes | None = None) -> None:
-    """Write grey, RGB or RGBA. PNG and TIFF keep 16 bits; JPEG cannot."""
+def write_image(
+    path: Path, pixels: Pixels | Raster, kind: str, source: Metadata | None = None
+) -> None:
+    """Write grey, RGB or a raster, marked as our `kind` of file, with its source's metadata."""
     require_suffix(path, WRITABLE)
-    suffix = path.suffix.lower()
-    with atomic(path) as unfinished:
-        if suffix in TIFF:
-            _write_tiff(unfinished, pixels, profile)
-        elif suffix == ".png" and pixels.itemsize == 2:
-            _write_deep_png(unfinished, pixels, profile)
-        else:
-            image = Image.fromarray(to_uint8(pixels))
-            image.save(unfinished, quality=95, compress_level=3, icc_profile=profile)
+    raster = pixels if isinstance(pixels, Raster) else Raster(np.atleast_3d(pixels))
+    require_channels_fit(path, raster.values.shape[2])
+    encoders = {".png": encoding.png, ".tif": encoding.tiff, ".tiff": encoding.tiff}
+    encode = encoders.get(path.suffix.lower(), encoding.jpeg)
+    write_bytes(path, encode(raster, replace(source or Metadata(), kind=kind)))
+
+
+def require_channels_fit(path: Path, channels: int) -> None:
+    if channels not in (1, 3) and not path.suffix.lower().startswith(".tif"):
+        raise SanetError(f"{path}: cannot hold {channels} channels; write a .tif")
 
 
 def require_suffix(path: Path, suffixes: Iterable[str]) -> None:
@@ -53,37 +79,45 @@ def require_suffix(path: Path, suffixes: Iterable[str]) -> None:
         raise SanetError(f"{path}: is a folder; name a file to write")
 
 
-def require_not_input(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    """Compares the files themselves, so links and case-blind disks hide nothing."""
+def is_our_image(path: Path) -> bool:
+    """Editors put their own name in place of ours, so a retouched file is its user's."""
+    return bool(open_frames(path)[0].metadata.kind)
+
+
+def require_replaceable(
+    outputs: Iterable[Path],
+    overwrite: bool,
+    inputs: Iterable[Path] = (),
+    is_ours: Callable[[Path], object] = is_our_image,
+) -> None:
+    """Refuse to replace an input, or without `overwrite` any file but our own."""
 
     def identity(path: Path) -> tuple[int, int]:
+        """Links and case-blind disks hide nothing from this."""
         status = path.stat()
         return status.st_dev, status.st_ino
 
-    taken = {identity(path) for path in inputs if path.exists()}
-    for output in outputs:
-        if output.exists() and identity(output) in taken:
-            raise SanetError(f"{output}: is also an input; choose another output")
+    def is_foreign(path: Path) -> bool:
+        with suppress(SanetError):
+            return path.stat().st_size > 0 and not is_ours(path)
+        return True
+
+    existing = [path for path in outputs if path.exists()]
+    taken = {identity(path) for path in inputs if path.exists()} if existing else set()
+    for path in existing:
+        if identity(path) in taken:
+            raise SanetError(f"{path}: is also an input; choose another output")
+        if path.is_dir():
+            raise SanetError(f"{path}: is a folder; name a file to write")
+    if not overwrite and (foreign := list(filter(is_foreign, existing))):
+        raise SanetError(
+            f"{listing(foreign, 1)}: exists, and is not marked as written by sanet; "
+            "choose another output; or replace it with --overwrite"
+        )
 
 
-def _write_tiff(path: Path, pixels: Pixels, profile: bytes | None) -> None:
-    import tifffile
-
-    photometric = "rgb" if pixels.ndim == 3 else "minisblack"
-    tifffile.imwrite(path, pixels, photometric=photometric, compression="zlib", iccprofile=profile)
-
-
-def _write_deep_png(path: Path, pixels: Pixels, profile: bytes | None) -> None:
-    """Pillow writes no 16-bit colour, and libpng's wrapper no profile."""
-    import zlib
-
-    import imagecodecs
-    from PIL.PngImagePlugin import putchunk
-
-    content = imagecodecs.png_encode(pixels.copy(), level=3)
-    header_end = 33
-    with path.open("wb") as file:
-        file.write(content[:header_end])
-        if profile:
-            putchunk(file, b"iCCP", b"ICC\0\0" + zlib.compress(profile))
-        file.write(content[header_end:])
+def require_outside(output: Path, folders: Iterable[Path]) -> None:
+    """A file written among slices would be read back as one."""
+    for folder in set(folders):
+        if output.resolve().is_relative_to(folder.resolve()):
+            raise SanetError(f"{output}: lies in the input folder {folder}; write it elsewhere")

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sanet.errors import SanetError
+from sanet.io.picture import Floats, Pixels, from_unit, to_uint8
 from sanet.metrics.structure import block_histograms, s_measure
 from sanet.metrics.thresholded import Counts, e_measure, f_measure, precision, recall
 from sanet.metrics.weighted import weighted_f_measure
-from sanet.scene import Floats, Pixels, from_unit, to_uint8
 
 Convention = Literal["python", "matlab"]
 CURVES = ("f", "e", "precision", "recall")

@@ -6,8 +6,8 @@ from itertools import product
 import cv2
 import numpy as np
 
+from sanet.io.picture import Floats, Pixels, bands
 from sanet.metrics.thresholded import EPSILON
-from sanet.scene import Floats, Pixels, bands
 
 
 def block_histograms(saliency: Pixels, mask: Pixels, halves_up: bool) -> Floats:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sanet.scene import Floats
+from sanet.io.picture import Floats
 
 EPSILON = 2.0**-52
 BETA_SQUARED = 0.3

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from sanet.io.picture import Floats, Pixels
 from sanet.metrics.thresholded import EPSILON
-from sanet.scene import Floats, Pixels
 
 
 def weighted_f_measure(saliency: Floats, mask: Pixels) -> float:

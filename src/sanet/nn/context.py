@@ -4,8 +4,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sanet.nn import dino
-
 HEAD_WIDTH = 64
 
 
@@ -40,6 +38,7 @@ class Likeness(nn.Module):
 
     def __init__(self, blocks: int, width: int) -> None:
         super().__init__()
+        self.blocks = blocks
         self.guess = nn.Conv2d(width, 1, 1)
         self.to_context = nn.Conv2d(2 * blocks + 1, width, 1)
 
@@ -49,7 +48,7 @@ class Likeness(nn.Module):
         subject = logits.detach().sigmoid().flatten(2)
         regions = torch.cat([subject, 1 - subject], dim=1)
         cosines = []
-        for places in tokens.flatten(2).mT.split(dino.CHANNELS, dim=2):
+        for places in tokens.flatten(2).mT.chunk(self.blocks, dim=2):
             directions = functional.normalize(places - places.mean(dim=1, keepdim=True), dim=2)
             cosines.append(directions @ functional.normalize(regions @ directions, dim=2).mT)
         likeness = torch.cat([*cosines, subject.mT], dim=2).mT.unflatten(2, context.shape[2:])

@@ -1,4 +1,4 @@
-"""The paper's loss."""
+"""The paper's loss, and one that keeps a stack from doing harm."""
 
 from collections.abc import Sequence
 
@@ -26,6 +26,12 @@ def hybrid_loss(logits: Tensor, mask: Tensor) -> Tensor:
     saliency = logits.sigmoid()
     entropy = functional.binary_cross_entropy_with_logits(logits, mask)
     return entropy + _iou_loss(saliency, mask).mean() + _alignment_loss(saliency, mask).mean()
+
+
+def regret(result: Tensor, draft: Tensor, mask: Tensor) -> Tensor:
+    """The share of the true subject that the `draft`'s logits had and the `result`'s have lost."""
+    lost = (draft.sigmoid() - result.sigmoid()).relu() * (draft > 0) * mask
+    return (lost.sum(PIXELS) / (mask.sum(PIXELS) + 1)).mean()
 
 
 def _iou_loss(saliency: Tensor, mask: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from sanet.io.card import Variant
+from sanet.models.families import Variant
 from sanet.nn.attention import Pair, SynergisticAttention
 from sanet.nn.fusion import ProgressiveFusion
 from sanet.nn.layers import conv_bn_relu, upsample

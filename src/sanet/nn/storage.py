@@ -7,33 +7,11 @@ import safetensors.torch
 from torch import Tensor, nn
 
 from sanet.errors import SanetError, listing, unreadable
-from sanet.io import hub
-from sanet.io.card import Architecture, Card, CompactArchitecture
-from sanet.io.model_files import CARD_KEY, REMEDY, find_model, read_card
-from sanet.io.writing import atomic
-from sanet.nn.compact import CompactSANet
-from sanet.nn.network import SANet
+from sanet.io.writing import write_bytes
+from sanet.models.card import Card
+from sanet.models.files import CARD_KEY, REMEDY, find_model, read_card
 
 FROZEN_PREFIX = "backbone."
-
-
-def build_network(
-    architecture: Architecture, pretrained: bool = False, backbones: Path | None = None
-) -> nn.Module:
-    """An untrained network. A frozen backbone is always pretrained."""
-    if isinstance(architecture, CompactArchitecture):
-        return CompactSANet(architecture, hub.fetch(hub.DINOV2, backbones))
-    imagenet = hub.fetch(hub.RESNETS[architecture.backbone], backbones) if pretrained else None
-    return SANet(
-        architecture.variant, architecture.backbone, architecture.transposed_attention, imagenet
-    )
-
-
-def new_card(name: str, architecture: Architecture) -> Card:
-    frozen = hub.DINOV2 if isinstance(architecture, CompactArchitecture) else None
-    return Card(
-        name=name, architecture=architecture, inputs=architecture.inputs, frozen_backbone=frozen
-    )
 
 
 def own_tensors(network: nn.Module) -> dict[str, Tensor]:
@@ -44,9 +22,8 @@ def own_tensors(network: nn.Module) -> dict[str, Tensor]:
 
 def save_network(network: nn.Module, card: Card, path: str | Path) -> None:
     tensors = {key: tensor.cpu().contiguous() for key, tensor in own_tensors(network).items()}
-    with atomic(Path(path)) as unfinished:
-        # save_file would make the file readable by its owner alone.
-        unfinished.write_bytes(safetensors.torch.save(tensors, {CARD_KEY: card.model_dump_json()}))
+    # save_file would make the file readable by its owner alone.
+    write_bytes(Path(path), safetensors.torch.save(tensors, {CARD_KEY: card.model_dump_json()}))
 
 
 def load_network(name: str | Path, backbones: Path | None = None) -> tuple[nn.Module, Card]:
@@ -55,7 +32,7 @@ def load_network(name: str | Path, backbones: Path | None = None) -> tuple[nn.Mo
     if path.suffix != ".safetensors":
         raise SanetError(f"{path}: torch needs the model's .safetensors file; give that one")
     card = read_card(path)
-    network = build_network(card.architecture, backbones=backbones)
+    network = card.architecture.build(backbones=backbones)
     with unreadable(path, REMEDY):
         tensors = without_wrappers(safetensors.torch.load_file(path))
     require_same_tensors(tensors, own_tensors(network), path)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from sanet.io.card import Variant
+from sanet.models.families import Variant
 
 
 @dataclass(frozen=True)

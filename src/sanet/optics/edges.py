@@ -6,8 +6,8 @@ from itertools import combinations_with_replacement
 import cv2
 import numpy as np
 
+from sanet.io.picture import Floats, Pixels, bands, to_unit
 from sanet.optics.matting import enlarged
-from sanet.scene import Floats, Pixels, bands, to_unit
 
 OVERSAMPLING = 2
 WINDOW = 7
@@ -18,11 +18,16 @@ SURE = 8
 
 
 def guided(logits: Floats, image: Pixels) -> Floats:
-    """Logits (h, w) to (H, W), as a linear function of colour that is fitted around each place."""
+    """Logits (h, w) to the size of an RGB image."""
+    return guided_filter(logits, image, WINDOW, SURE)
+
+
+def guided_filter(values: Floats, image: Pixels, window: int, limit: float = np.inf) -> Floats:
+    """A map (h, w) to (H, W), as a linear function of colour that is fitted around each place."""
     height, width = image.shape[:2]
-    size = min(width, OVERSAMPLING * logits.shape[1]), min(height, OVERSAMPLING * logits.shape[0])
+    size = min(width, OVERSAMPLING * values.shape[1]), min(height, OVERSAMPLING * values.shape[0])
     small = to_unit(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
-    weights = _fitted(cv2.resize(logits, size).clip(-SURE, SURE), cv2.split(small))
+    weights = _fitted(cv2.resize(values, size).clip(-limit, limit), cv2.split(small), window)
     result = np.empty((height, width), np.float32)
     for band in bands(height):
         terms = enlarged(weights, (width, height), band)
@@ -30,11 +35,11 @@ def guided(logits: Floats, image: Pixels) -> Floats:
     return result
 
 
-def _fitted(target: Floats, colours: Sequence[Floats]) -> Floats:
+def _fitted(target: Floats, colours: Sequence[Floats], window: int) -> Floats:
     """(h, w, 4): the weights of red, green and blue, and an offset."""
 
     def mean(values: Floats) -> Floats:
-        return cv2.blur(values, (WINDOW, WINDOW))
+        return cv2.blur(values, (window, window))
 
     means, level = list(map(mean, colours)), mean(target)
     tie = [

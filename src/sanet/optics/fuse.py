@@ -1,70 +1,143 @@
-"""Merge an aligned focal stack into one sharp image, holding one slice at a time."""
+"""Merge aligned slices into one sharp image, scale by scale, holding one slice at a time.
 
-from typing import NamedTuple
+Each band of each slice's Laplacian pyramid joins a running mean, weighted by a power of its local
+energy. Where one slice is sharp it wins outright; where none is, the noise averages out.
+"""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
-from sanet.io.images import fitted
-from sanet.optics.sharpness import GRID_SIDE, brightness, detail
-from sanet.scene import Floats, Pixels, Stack, bands
-
-REACHES = ((1, 1.0), (2.5, 1.0), (7, 0.5), (20, 0.15))
-"""Radius and weight of the neighbourhoods that vote. The wide ones keep halos out: beside a sharp
-edge, they outvote the slices in which that edge's blur is the only detail."""
-SEAM = 1.0
+from sanet.io.picture import Floats, Pixels, Size, bands
 
 
-class Fusion(NamedTuple):
-    image: Pixels
-    """(H, W, 3), 16-bit if any slice is."""
-    sharpest: Pixels
-    """uint16 (H, W): the index of the slice that each pixel comes from."""
+class Band(NamedTuple):
+    reach: float
+    """How far around a place, in the band's pixels, its energy is gathered."""
+    noise: float
+    """The energy, in grey levels squared, below which slices count alike."""
 
 
-def fuse(stack: Stack) -> Fusion:
-    """The slices must be aligned and of one size."""
-    (width, height), grid = stack[0].size, fitted(stack[0].size, GRID_SIDE)
-    choice, exposures = _sharpest(stack, grid)
-    dtype = np.uint16 if any(picture.deep for picture in stack) else np.uint8
-    total = np.zeros((height, width, 3), np.float32)
-    for index in np.unique(choice):
-        pixels = stack[index].read()
-        gain = (
-            np.median(exposures)
-            / exposures[index]
-            * np.iinfo(dtype).max
-            / np.iinfo(pixels.dtype).max
-        )
-        share = cv2.GaussianBlur((choice == index).astype(np.float32), (0, 0), SEAM)
-        share = cv2.resize(share * np.float32(gain), (width, height))
-        for band in bands(height):
-            if share[band].any():
-                cv2.accumulateProduct(
-                    pixels[band].astype(np.float32), cv2.merge([share[band]] * 3), total[band]
-                )
-    image = np.rint(total.clip(0, np.iinfo(dtype).max, out=total), out=total).astype(dtype)
-    return Fusion(image, cv2.resize(choice, (width, height), interpolation=cv2.INTER_NEAREST_EXACT))
+SQUARINGS = 3
+"""A weight is the energy, squared this many times."""
+CARRIED = 0.6
+"""A band's energy includes the finer bands', so that a blurred edge's halo does not win it."""
+BANDS = (Band(2.5, 0.5), Band(1.5, 3), Band(1, 14))
+"""From the finest on. Faint fine detail is skin or a hair; faint coarse detail is a blotch."""
+DISTINCT, DISTINCT_WEIGHT = 8, 3
+"""A place's own energy counts too, beyond the one and times the other. So a thin edge survives
+beside a stronger one from another slice, as where two legs cross."""
+COARSEST = 16
+_TYPICAL, _GREATEST = 64, 4000
+"""Energies are divided by the one and cut to the other, to keep their powers within float32."""
+_MARGIN = 16
+_ROWS = 128
 
 
-def _sharpest(stack: Stack, grid: tuple[int, int]) -> tuple[Pixels, list[float]]:
-    choice, best = np.zeros(grid[::-1], np.uint16), np.full(grid[::-1], -np.inf, np.float32)
-    exposures = []
-    for index, picture in enumerate(stack):
-        pixels = picture.read()
-        exposures.append(brightness(pixels))
-        votes = _votes(detail(pixels, grid)) / exposures[-1] ** 2
-        if picture.coverage:
-            votes[picture.coverage(grid) < 0.99] = -1
-        choice[votes > best] = index
-        np.maximum(best, votes, out=best)
-    return choice, exposures
+class Merger:
+    def __init__(self, size: Size, channels: int) -> None:
+        width, height = size
+        self.sums = [np.zeros((channels + 1, height, width), np.float32)]
+        """For each level, its weighted channels and then its weights. The last is no band."""
+        while len(self.sums) < 2 or min(width, height) > COARSEST:
+            width, height = (width + 1) // 2, (height + 1) // 2
+            self.sums.append(np.zeros((channels + 1, height, width), np.float32))
+
+    def add(self, values: Pixels, gains: Floats, coverage: Pixels | None) -> list[Floats]:
+        """Counts (H, W, C), each channel's factor to a span of 255, and uint8 `coverage` (H, W).
+
+        Gives the slice's energy at half its size, at a quarter, and so on.
+        """
+        planes: Any = np.moveaxis(values, -1, 0)
+        energies: list[Floats] = []
+        for sums, next_sums in zip(self.sums, self.sums[1:], strict=False):
+            coarser = np.empty_like(next_sums)
+            finer = energies[-1] if energies else None
+            band = BANDS[min(len(energies), len(BANDS) - 1)]
+            work = partial(_add_band, planes, gains, finer, band, coverage, sums, coarser)
+            _in_bands(work, sums.shape[1])
+            planes, gains = coarser[:-1], np.ones_like(gains)
+            energies.append(coarser[-1])
+            coverage = None if coverage is None else cv2.pyrDown(coverage)
+        _accumulate(self.sums[-1], planes, _covered(np.ones_like(planes[0]), coverage))
+        return energies
+
+    def result(self, gain: float, dtype: Any) -> Pixels:
+        """(H, W, C), times `gain`. It uses the sums up."""
+        image = None
+        while self.sums:
+            *planes, weights = self.sums.pop()
+            for index, plane in enumerate(planes):
+                plane /= weights
+                if image is not None:
+                    plane += cv2.pyrUp(image[index], dstsize=plane.shape[::-1])
+            image = planes
+        result = np.empty((*weights.shape, len(planes)), dtype)
+        for index, plane in enumerate(planes):
+            plane *= gain
+            result[..., index] = np.rint(plane.clip(0, np.iinfo(dtype).max, out=plane), out=plane)
+        return result
 
 
-def _votes(energy: Floats) -> Floats:
-    votes = np.zeros_like(energy)
-    for radius, weight in REACHES:
-        # Two box filters are nearly a Gaussian, at a cost that does not grow with the radius.
-        box = (2 * round(1.2 * radius) + 1,) * 2
-        votes += weight * cv2.blur(cv2.blur(energy, box), box)
-    return votes
+def _add_band(
+    planes: Floats,
+    gains: Floats,
+    finer: Floats | None,
+    band: Band,
+    coverage: Pixels | None,
+    sums: Floats,
+    coarser: Floats,
+    rows: slice,
+) -> None:
+    """Add `rows` of one level to `sums`, and put its half-size planes and energy in `coarser`."""
+    wide = slice(max(rows.start - _MARGIN, 0), rows.stop + _MARGIN)
+    own = slice(rows.start - wide.start, rows.stop - wide.start)
+    half_rows, half_own = (slice(part.start // 2, (part.stop + 1) // 2) for part in (rows, own))
+    details = []
+    energy: Floats = np.zeros(planes[0, wide].shape, np.float32)
+    for index, gain in enumerate(gains):
+        plane = np.multiply(planes[index, wide], gain, dtype=np.float32)
+        half = cv2.pyrDown(plane)
+        coarser[index, half_rows] = half[half_own]
+        plane -= cv2.pyrUp(half, dstsize=plane.shape[::-1])
+        cv2.accumulateSquare(plane, energy)
+        details.append(plane[own])
+    distinct = cv2.GaussianBlur(energy, (3, 3), 0.5) - DISTINCT * len(gains)
+    energy = cv2.GaussianBlur(energy, (2 * round(2 * band.reach) + 1,) * 2, band.reach)
+    energy += DISTINCT_WEIGHT * np.maximum(distinct, 0, out=distinct)
+    energy *= 1 / (len(gains) * _TYPICAL)
+    if finer is not None:
+        energy += CARRIED * finer[wide]
+    coarser[-1, half_rows] = cv2.pyrDown(energy)[half_own]
+    weights = np.minimum(energy[own] + band.noise / _TYPICAL, _GREATEST)
+    for _ in range(SQUARINGS):
+        weights *= weights
+    _accumulate(
+        sums[:, rows], details, _covered(weights, None if coverage is None else coverage[rows])
+    )
+
+
+def _covered(weights: Floats, coverage: Pixels | None) -> Floats:
+    """A place that no slice covers still needs some weight."""
+    if coverage is None or coverage.min() == 255:
+        return weights
+    return np.maximum(weights * (coverage * np.float32(1 / 255)) ** 4, np.float32(1e-30))
+
+
+def _accumulate(sums: Floats, planes: Any, weights: Floats) -> None:
+    for total, plane in zip(sums, planes, strict=False):
+        cv2.accumulateProduct(plane, weights, total)
+    sums[-1] += weights
+
+
+def _in_bands(work: Callable[[slice], None], height: int) -> None:
+    if height <= 2 * _ROWS:
+        return work(slice(0, height))
+    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+        list(pool.map(work, bands(height, _ROWS)))
+    return None

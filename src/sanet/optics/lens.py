@@ -7,7 +7,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from sanet.scene import Floats, Pixels, to_unit
+from sanet.io.picture import Floats, Pixels, Size, to_unit
 
 GAMMA = 2.2
 BLUR_LEVELS = 6
@@ -55,6 +55,18 @@ def layers_of(disparity: Floats, count: int = 5) -> list[Surface]:
         Surface((disparity >= far).astype(np.float32), np.clip(disparity, far, near))
         for far, near in pairwise(np.linspace(0, 1, count + 1, dtype=np.float32))
     ]
+
+
+def disparity_of(measured: Floats, size: Size, is_depth: bool) -> Floats:
+    """A map (H, W) at `size`, stretched to 0..1. Where it is 0 it is unknown, and is filled."""
+    known = measured > 0
+    values = (
+        np.reciprocal(measured, out=np.zeros_like(measured), where=known) if is_depth else measured
+    )
+    values = fill(values[..., None], known.astype(np.float32))[..., 0]
+    values = cv2.resize(values, size, interpolation=cv2.INTER_NEAREST_EXACT)
+    far, near = np.quantile(values, [0.01, 0.99]).tolist()
+    return np.clip((values - far) / max(near - far, 1e-6), 0, 1)
 
 
 def fill(values: Floats, known: Floats) -> Floats:

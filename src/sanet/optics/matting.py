@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from sanet.io.images import fitted
+from sanet.io.picture import Floats, Pixels, Size, bands, from_unit, to_unit
 from sanet.optics.lens import fill
-from sanet.scene import Floats, Pixels, Size, bands, from_unit, to_unit
 
 WORKING_SIDE = 1024
 

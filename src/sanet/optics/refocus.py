@@ -9,23 +9,13 @@ import numpy as np
 
 from sanet.errors import SanetError
 from sanet.io.images import fitted, resized
-from sanet.scene import Floats, Picture, Pixels, Scene, Stack, evenly, from_unit, to_unit
+from sanet.io.picture import Floats, Picture, Pixels, Raster, Stack, evenly, from_unit, to_unit
 
 SEARCH_SIDE = 256
 LARGEST_SHIFT = 0.06
 """Of the picture's longer side, for the outermost views."""
 _ORIENTATIONS = np.array([[[1, 0], [0, 1]], [[1, 0], [0, -1]], [[0, 1], [1, 0]], [[0, 1], [-1, 0]]])
 """Tools disagree on whether rows run up or down, and on which number is the row."""
-
-
-def with_stack(scene: Scene, slices: int = 12) -> Scene:
-    """The scene with any views turned into a stack, and its centre view as the image."""
-    if not scene.views:
-        return scene
-    centre = scene.views[len(scene.views) // 2][len(scene.views[0]) // 2]
-    stack = refocus(scene.views, slices)
-    aligned = scene.aligned or not scene.image
-    return replace(scene, image=scene.image or centre, stack=stack, views=(), aligned=aligned)
 
 
 def refocus(
@@ -37,17 +27,19 @@ def refocus(
     by default they span the scene, highest (nearest) first.
     """
     rows, columns = len(views), len(views[0])
-    pixels = [view.read() for row in views for view in row]
+    pixels = [view.decode(None).values for row in views for view in row]
     offsets = np.array(
         [(c - columns // 2, r - rows // 2) for r in range(rows) for c in range(columns)]
     )
     searched = sorted({r * columns + c for r in evenly(rows, 3) for c in evenly(columns, 3)})
-    orientation, found = _search([pixels[index] for index in searched], offsets[searched])
+    orientation, found = _search(
+        [Raster(pixels[index]).shown(views[0][0].gain()) for index in searched], offsets[searched]
+    )
 
-    def focused(disparity: float, _: int | None) -> Pixels:
+    def focused(disparity: float, _: int | None) -> Raster:
         shifts = zip(pixels, offsets @ orientation * disparity, strict=True)
         total = sum(_shifted(to_unit(view), shift) for view, shift in shifts)
-        return from_unit(np.divide(total, len(pixels)), pixels[0].dtype)
+        return Raster(np.atleast_3d(from_unit(np.divide(total, len(pixels)), pixels[0].dtype)))
 
     return [
         replace(

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from sanet.io.picture import Floats, Pixels
 from sanet.optics.lens import GAMMA
-from sanet.scene import Floats, Pixels
 
 COARSEST_SIDE = 24
 MOST_POINTS = 12_000

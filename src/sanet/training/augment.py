@@ -1,12 +1,12 @@
 """The paper's augmentation."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageEnhance, ImageOps
 
-from sanet.scene import Picture, Pixels, Size, to_uint8
+from sanet.io.picture import Picture, Pixels, Raster, Size, to_uint8
 
 MOST_CROPPED = 30
 MOST_DEGREES = 15
@@ -45,7 +45,9 @@ class Geometry:
         return np.asarray(image.rotate(self.degrees, Image.Resampling.BICUBIC))
 
     def applied_to(self, picture: Picture) -> Picture:
-        return replace(picture, decode=lambda at_least: self.apply(picture.read(at_least)))
+        return Picture(
+            picture.label, picture.size, lambda side: Raster(self.apply(picture.read(side)))
+        )
 
 
 def recoloured(pixels: Pixels, random: Generator) -> Pixels:

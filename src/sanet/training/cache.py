@@ -1,146 +1,140 @@
-"""What the compact network's fixed parts make of each view, computed once and kept on disk."""
+"""What a network's fixed parts make of each variation, computed once and kept on disk."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import replace
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple
+from random import Random
+from typing import Any
 
+import cv2
 import numpy as np
 import torch
+from filelock import FileLock
 from numpy.random import Generator
+from PIL import Image
+from safetensors import safe_open
+from safetensors.numpy import save
 from torch import Tensor, nn
-from torch.utils.data import DataLoader, Dataset
 
-from sanet.datasets import Entry
-from sanet.inference.preprocess import normalised, read_slices
-from sanet.io.card import CompactArchitecture
-from sanet.io.images import open_image
-from sanet.io.masks import read_soft_mask
-from sanet.io.writing import atomic
+from sanet.io.picture import Floats, Pixels
+from sanet.io.writing import write_bytes
+from sanet.models.families import Family
+from sanet.models.preprocess import normalised
 from sanet.nn.focus import relative_sharpness
-from sanet.optics.refocus import with_stack
 from sanet.progress import tracked
-from sanet.scene import Floats, Pixels, Stack
-from sanet.training import sweeps, views
-from sanet.training.augment import Geometry
-from sanet.training.recipe import Data
-from sanet.training.views import View
+from sanet.training import sweeps
+from sanet.training.plan import Planned
+from sanet.training.variations import Variation
 
-VERSION = 2
-"""Raise it with any change to what a view holds."""
-
-Kind = Literal["original", "mirrored", "reframed", "held up"]
-
-
-class Cached(NamedTuple):
-    image: Pixels
-    """(S, S, 3)"""
-    mask: Pixels
-    """(S, S)"""
-    tokens: Floats
-    """(S / 16, S / 16, C)"""
-    sharpness: Floats
-    """(2, T, S / 4, S / 4): the view's sweep, and one that misleads unless the view is held up."""
+VERSION = 3
+"""Raise it with any change to what a variation or its sweep holds."""
+_JPEG = [
+    *(cv2.IMWRITE_JPEG_QUALITY, 95),
+    *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
+]
 
 
-class ViewCache(Dataset[tuple[int, Tensor]]):
-    """Each scene as it is, then the views that `data` adds. Files are named by what made them."""
+class Cached:
+    """One variation's files, named by all that made them. Each part is read on demand."""
 
-    def __init__(
-        self, folder: Path, entries: Sequence[Entry], architecture: CompactArchitecture, data: Data
-    ) -> None:
-        self.folder, self.entries, self.architecture = folder, entries, architecture
-        shares: dict[Kind, float] = {
-            "original": 1,
-            "mirrored": data.mirrored,
-            "reframed": data.reframed,
-            "held up": data.held_up,
-        }
-        self.views = [
-            (kind, number)
-            for kind, share in shares.items()
-            for number in range(round(share * len(entries)))
-        ]
-        scenes = digest([entry.fingerprint() for entry in entries])
-        self.keys = [digest([VERSION, architecture.input_size, scenes, v]) for v in self.views]
+    def __init__(self, folder: Path, planned: Planned, family: Family) -> None:
+        assert family.frozen_backbone
+        self.planned, self.inputs = planned, family.inputs
+        self.seed = digest([VERSION, planned.kind, family.input_size, planned.content])
+        key = digest([self.seed, *family.feature_key])
+        self.features = folder / f"{planned.kind}-{key}.safetensors"
+        self.sweep = folder / f"sweep-{digest([key, planned.depth_content])}.safetensors"
 
-    def __len__(self) -> int:
-        return len(self.keys)
+    def picture(self, name: str) -> Pixels:
+        """The "image" (S, S, 3), or the "mask" or "near" (S, S)."""
+        pixels = cv2.imdecode(_read(self.features, name), cv2.IMREAD_UNCHANGED)
+        assert pixels is not None
+        return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
 
-    def __getitem__(self, index: int) -> tuple[int, Tensor]:
-        """Make and store a view; returns its image as the backbone takes it."""
-        random = np.random.default_rng(int(self.keys[index], 16))
-        view, stacks = self._made(*self.views[index], random)
-        image, mask = np.asarray(view.image), np.asarray(view.mask)
-        sharpness = relative_sharpness(torch.from_numpy(np.stack(list(map(normalised, stacks)))))
-        with atomic(self._view_path(index)) as unfinished:
-            np.savez(unfinished, image=image, mask=mask, sharpness=sharpness.half().numpy())
-        return index, torch.from_numpy(normalised(image))
+    def tokens(self) -> tuple[Pixels, Floats]:
+        """int8 levels (S / 16, S / 16, C), and the step (C,) by which to multiply them."""
+        return _read(self.features, "levels"), _read(self.features, "steps")
 
-    def fill(self, backbone: nn.Module, device: torch.device, workers: int, half: bool) -> None:
-        """Compute whatever is missing, with the backbone in bfloat16 if `half`."""
-        missing = [index for index in range(len(self)) if not self._tokens_path(index).exists()]
-        batches = DataLoader(self, batch_size=4, sampler=missing, num_workers=workers)
-        backbone.to(device).eval()
-        for indices, images in tracked(batches, "Caching features", len(batches)):
-            with torch.inference_mode(), torch.autocast(device.type, torch.bfloat16, half):
-                batch = backbone(images.to(device)).permute(0, 2, 3, 1).float().contiguous().cpu()
-            for index, tokens in zip(indices.tolist(), batch, strict=True):
-                self._store(index, tokens.numpy())
+    def sharpness(self) -> Floats:
+        """(T, S / 4, S / 4)"""
+        return _read(self.sweep, "sharpness").astype(np.float32)
 
-    def load(self, index: int) -> Cached:
-        with np.load(self._view_path(index)) as view, np.load(self._tokens_path(index)) as tokens:
-            features = tokens["levels"] * tokens["steps"]
-            return Cached(view["image"], view["mask"], features, view["sharpness"])
-
-    def _store(self, index: int, tokens: Floats) -> None:
-        """A byte a value keeps the cache near the size of a computer's memory."""
+    def store_features(self, encode: Callable[[Tensor], Tensor]) -> None:
+        made = self.planned.variation(self.inputs.image_size, self._random())
+        image, mask, near = map(np.asarray, made)
+        tokens = encode(torch.from_numpy(normalised(image))).permute(1, 2, 0).contiguous().numpy()
         steps = np.abs(tokens).max(axis=(0, 1)) / 127 + np.float32(1e-8)
-        with atomic(self._tokens_path(index)) as unfinished:
-            np.savez(unfinished, levels=np.rint(tokens / steps).astype(np.int8), steps=steps)
+        _write(
+            self.features,
+            image=cv2.imencode(".jpg", image[..., ::-1], _JPEG)[1],
+            mask=cv2.imencode(".png", mask)[1],
+            near=cv2.imencode(".png", near)[1],
+            levels=np.rint(tokens / steps).astype(np.int8),
+            steps=steps,
+        )
 
-    def _made(self, kind: Kind, number: int, random: Generator) -> tuple[View, list[Pixels]]:
-        inputs = self.architecture.inputs
-        side = inputs.image_size
+    def store_sweep(self) -> None:
+        slices = self.planned.captured_slices(self.inputs, self._random())
+        if slices is None:
+            pictures = Variation(*(Image.fromarray(self.picture(n)) for n in Variation._fields))
+            slices = sweeps.simulated(
+                pictures, self.tokens(), self.planned.depth, self.inputs, self._random()
+            )
+        sharpness = relative_sharpness(torch.from_numpy(normalised(slices))[None])[0]
+        _write(self.sweep, sharpness=sharpness.half().numpy())
 
-        def draw() -> View:
-            return _labelled(self.entries[int(random.integers(len(self.entries)))])
-
-        if kind == "held up":
-            view = views.held_up(draw, side, random)
-            return view, [sweeps.close(view, inputs, random) for _ in range(2)]
-        stack: Stack = ()
-        if kind == "reframed":
-            view = views.reframed(draw, side, random)
-        else:
-            view, stack = _captured(self.entries[number], kind == "mirrored", side, random)
-        own = read_slices(stack, inputs) if stack else sweeps.staged(view, inputs, random)
-        return view, [own, sweeps.misleading(view, draw(), inputs, random)]
-
-    def _view_path(self, index: int) -> Path:
-        return self.folder / f"{self.keys[index]}.npz"
-
-    def _tokens_path(self, index: int) -> Path:
-        blocks = "-".join(map(str, self.architecture.blocks))
-        return self.folder / f"{self.keys[index]}.blocks-{blocks}.npz"
+    def _random(self) -> Generator:
+        return np.random.default_rng(int(self.seed, 16))
 
 
-def _captured(entry: Entry, mirrored: bool, side: int, random: Generator) -> tuple[View, Stack]:
-    """A scene's square view, and its stack if it has one."""
-    view = _labelled(entry)
-    stack = with_stack(entry.scene()).stack if entry.stack else ()
-    if mirrored:
-        geometry = replace(Geometry.draw(view.image.size, random), flip=True, degrees=0)
-        view = View.of(*(geometry.apply(np.asarray(part)) for part in view[:2]))
-        stack = [geometry.applied_to(picture) for picture in stack]
-    return view.resize(side, side), stack
+def fill_features(
+    cache: Sequence[Cached], backbone: nn.Module, device: torch.device, half: bool
+) -> None:
+    """Compute whatever is missing, with the backbone in bfloat16 if `half`."""
+    backbone.to(device).eval()
+
+    def encode(image: Tensor) -> Tensor:
+        with torch.inference_mode(), torch.autocast(device.type, torch.bfloat16, half):
+            return backbone(image[None].to(device))[0].float().cpu()
+
+    _fill({each.features: partial(each.store_features, encode) for each in cache}, "features")
 
 
-def _labelled(entry: Entry) -> View:
-    assert entry.mask
-    return View.of(open_image(entry.image).read(), read_soft_mask(entry.mask))
+def fill_sweeps(cache: Sequence[Cached]) -> None:
+    _fill({each.sweep: each.store_sweep for each in cache}, "sweeps")
 
 
 def digest(parts: Sequence[object]) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+
+
+def _fill(makers: dict[Path, Callable[[], None]], what: str) -> None:
+    """Processes that share a cache share the work: each starts elsewhere, and locks its file."""
+
+    def make(path: Path) -> None:
+        with FileLock(path.parent / "locks" / path.stem[-2:]):
+            if not path.exists():
+                makers[path]()
+
+    missing = [path for path in makers if not path.exists()]
+    Random(os.getpid()).shuffle(missing)
+    threads = torch.get_num_threads()
+    # One variation a core is faster than all cores on one, and gives the same on any machine.
+    pool = ThreadPoolExecutor(min(16, os.cpu_count() or 1), "cache", torch.set_num_threads, (1,))
+    try:
+        list(tracked(pool.map(make, missing), f"Caching {what}", len(missing)))
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)
+
+
+def _read(path: Path, name: str) -> Any:
+    with safe_open(path, "np") as file:
+        return file.get_tensor(name)
+
+
+def _write(path: Path, **arrays: Any) -> None:
+    write_bytes(path, save(arrays))

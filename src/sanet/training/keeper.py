@@ -1,6 +1,8 @@
 """The callback that makes a run last: checkpoints, the best model, and logs."""
 
+import logging
 import time
+import warnings
 from datetime import timedelta
 from typing import Any
 
@@ -10,10 +12,12 @@ from lightning.pytorch import Callback, Trainer
 from torch.nn import functional
 from torch.utils.tensorboard import SummaryWriter
 
-from sanet.inference.preprocess import DEVIATION, MEAN
-from sanet.io.card import Card
+from sanet.errors import SanetError
+from sanet.models.card import Card
+from sanet.models.preprocess import DEVIATION, MEAN
 from sanet.nn.storage import own_tensors, save_network
 from sanet.progress import log, show_messages
+from sanet.training import signals
 from sanet.training.module import Learner, diverged
 from sanet.training.run import Run
 
@@ -23,21 +27,30 @@ REPORT_SECONDS = 60
 class Keeper(Callback):
     def __init__(self, run: Run, card: Card, states: dict[str, Any], every_seconds: float) -> None:
         self.run, self.card, self.states, self.every_seconds = run, card, states, every_seconds
-        self.verbose = bool(log.handlers)
+        self.verbose, self.stopping = bool(log.handlers), False
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A spawned process meets this before Lightning speaks, and has none of our settings."""
+        vars(self).update(state)
+        quieten_lightning()
+        warnings.filterwarnings("ignore", module="lightning")
+        if self.verbose:
+            show_messages()
 
     def on_train_start(self, trainer: Trainer, learner: Any) -> None:
-        if self.states:
+        # Each stage has its own optimiser.
+        if self.states and _stage_step(learner):
             trainer.optimizers[0].load_state_dict(self.states["optimiser"])
             trainer.precision_plugin.load_state_dict(self.states["precision"])
-            self.states = {}
+        self.states = {}
+        # In place of Lightning's handlers, which save nothing and exit with 0. It restores ours.
+        signals.handle(self._ask_to_stop)
         self.started = self.saved = self.reported = time.monotonic()
         self.first_step = _step(learner)
         if trainer.is_global_zero:
             self.board = SummaryWriter(
                 self.run.folder / "tensorboard", purge_step=_step(learner) + 1
             )
-            if self.verbose:
-                show_messages()  # a spawned process starts without them
 
     def on_train_batch_end(
         self, trainer: Trainer, learner: Any, outputs: Any, batch: Any, batch_idx: int
@@ -48,8 +61,13 @@ class Keeper(Callback):
         rate = learner.learning_rate()
         progress.batch += 1
         self.rate = rate
-        if not trainer.is_global_zero:
-            return
+        if trainer.is_global_zero:
+            self._after_step(trainer, learner, outputs)
+        if progress.batch < learner.steps_per_epoch:
+            self._stop_if_asked(trainer, learner)
+
+    def _after_step(self, trainer: Trainer, learner: Learner, outputs: Any) -> None:
+        progress = learner.progress
         self.board.add_scalar(
             "step_loss", outputs["loss"] * learner.recipe.accumulate, _step(learner)
         )
@@ -69,7 +87,9 @@ class Keeper(Callback):
         row = {"epoch": progress.epoch + 1, "learning_rate": self.rate, **scores}
         if trainer.is_global_zero:
             self._log(learner, scores)
-            if all(_merit(row) >= _merit(earlier) for earlier in progress.history):
+            rivals = progress.history[learner.stage.epochs.start :]
+            whole = learner.stage.part != "photograph"
+            if whole and all(_merit(row) >= _merit(earlier) for earlier in rivals):
                 _require_finite(learner)
                 card = self.card.model_copy(update={"scores": _card_scores(row)})
                 save_network(learner.network, card, self.run.best)
@@ -78,10 +98,24 @@ class Keeper(Callback):
         if trainer.is_global_zero:
             self.run.write_log(progress.history)
             self._save(trainer, learner)
+        self._stop_if_asked(trainer, learner)
 
     def on_train_end(self, trainer: Trainer, learner: Any) -> None:
         if trainer.is_global_zero:
             self.board.close()
+
+    def _ask_to_stop(self, *_: Any) -> None:
+        self.stopping = True
+
+    def _stop_if_asked(self, trainer: Trainer, learner: Learner) -> None:
+        if trainer.strategy.reduce_boolean_decision(self.stopping, all=False):
+            if trainer.is_global_zero:
+                self._save(trainer, learner)
+            trainer.strategy.barrier()
+            raise SanetError(
+                f"{self.run.folder}: stopped and saved in epoch {learner.progress.epoch + 1}, "
+                f"after step {learner.progress.batch}; the same command resumes"
+            )
 
     def _save(self, trainer: Trainer, learner: Learner) -> None:
         _require_finite(learner)
@@ -105,13 +139,24 @@ class Keeper(Callback):
     def _report(self, learner: Learner, news: str) -> None:
         self.reported = time.monotonic()
         pace = (self.reported - self.started) / (_step(learner) - self.first_step)
-        epochs = learner.recipe.epochs
-        left = timedelta(seconds=round(pace * (epochs * learner.steps_per_epoch - _step(learner))))
-        log.info("Epoch %d/%d: %s; %s left", learner.progress.epoch + 1, epochs, news, left)
+        stage, epochs = learner.stage, learner.recipe.epochs
+        steps = len(stage.epochs) * learner.steps_per_epoch - _stage_step(learner)
+        left = f"{timedelta(seconds=round(pace * steps))} left"
+        left += " of this stage" * (stage.epochs.stop < epochs)
+        log.info("Epoch %d/%d: %s; %s", learner.progress.epoch + 1, epochs, news, left)
+
+
+def quieten_lightning() -> None:
+    for name in ("lightning.pytorch", "lightning.fabric"):
+        logging.getLogger(name).setLevel(logging.WARNING)
 
 
 def _step(learner: Learner) -> int:
     return learner.progress.epoch * learner.steps_per_epoch + learner.progress.batch
+
+
+def _stage_step(learner: Learner) -> int:
+    return _step(learner) - learner.stage.epochs.start * learner.steps_per_epoch
 
 
 def _merit(row: dict[str, float]) -> float:

@@ -12,13 +12,13 @@ from torch.utils.data import DataLoader
 
 from sanet.errors import SanetError
 from sanet.metrics import score_map
-from sanet.nn import CompactSANet, saliency_loss
-from sanet.nn.layers import channels_last, with_channels_last
+from sanet.nn.layers import with_channels_last
 from sanet.training.optimiser import build_optimiser
 from sanet.training.recipe import Recipe
 from sanet.training.run import Progress
 from sanet.training.samples import Samples
 from sanet.training.schedule import learning_rate
+from sanet.training.stages import stage_at
 
 Batch = tuple[list[Tensor], Tensor, Tensor]
 SHOWN_SCENES = 4
@@ -40,14 +40,11 @@ class Learner(LightningModule):
         self.network = with_channels_last(network)
         self.recipe, self.progress, self.workers = recipe, progress, workers
         self.training_samples, self.validation_samples = training, validation
+        self.stage = stage_at(recipe, progress.epoch)
         self.steps_per_epoch = len(training) // recipe.batch_size
         self.scored: dict[tuple[str, int], dict[str, float]] = {}
         self.shown: list[tuple[Tensor, Tensor, Tensor]] = []
         """Image, mask and map of the first validation scenes."""
-
-    def forward(self, inputs: list[Tensor]) -> tuple[Tensor, ...]:
-        trained = self.network.head if isinstance(self.network, CompactSANet) else self.network
-        return trained(*(channels_last(tensor).float() for tensor in inputs))
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         half = self.trainer.precision == "bf16-mixed"
@@ -78,7 +75,8 @@ class Learner(LightningModule):
         torch.manual_seed(int(seeds.generate_state(1)[0]))
         for group in self.trainer.optimizers[0].param_groups:
             group["lr"] = self.learning_rate()
-        loss = saliency_loss(self(inputs), mask)
+        samples = self.training_samples
+        loss = samples.loss(samples.outputs(self.network, inputs), mask)
         shared = self.trainer.strategy.reduce(loss.detach().clone(), reduce_op="mean")
         if not shared.isfinite():
             raise diverged(progress)
@@ -88,7 +86,8 @@ class Learner(LightningModule):
     def validation_step(self, batch: Batch, _: int, dataloader_idx: int = 0) -> None:
         inputs, masks, numbers = batch
         name = list(self.validation_samples)[dataloader_idx]
-        maps = self(inputs)[0].float().sigmoid().nan_to_num().cpu()
+        logits = self.validation_samples[name].outputs(self.network, inputs)[0]
+        maps = logits.float().sigmoid().nan_to_num().cpu()
         for image, mask, saliency, number in zip(
             inputs[0], masks.cpu(), maps, numbers, strict=True
         ):

@@ -17,8 +17,9 @@ from pydantic import (
 )
 
 from sanet.errors import SanetError, listing, unreadable
-from sanet.io.card import Architecture, CompactArchitecture, PaperArchitecture, Settings
-from sanet.io.model_files import find_model, read_card
+from sanet.models.families import FAMILIES, AnyFamily, Paper
+from sanet.models.files import find_model, read_card
+from sanet.models.settings import Settings
 
 BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "recipes").glob("*.toml"))}
 
@@ -33,7 +34,10 @@ class Data(Settings):
     simulate: bool = False
     mirrored: bool = False
     reframed: NonNegativeFloat = 0
+    close_up: NonNegativeFloat = 0
     held_up: NonNegativeFloat = 0
+    leafy: NonNegativeFloat = 0
+    patterned: NonNegativeFloat = 0
 
 
 class Optimiser(Settings):
@@ -50,13 +54,14 @@ class Recipe(Settings):
     """The keys are described in docs/training.md."""
 
     epochs: PositiveInt
+    photograph_share: Annotated[float, Field(ge=0, lt=1)] = 0
     batch_size: PositiveInt = 2
     accumulate: PositiveInt = 1
-    precision: Precision | Literal["auto"] = "32-true"
+    precision: Literal[Precision, "auto"] = "32-true"
     seed: NonNegativeInt = 0
     pretrained: bool = True
     start_from: str = ""
-    model: Annotated[Architecture, Field(discriminator="kind")] = PaperArchitecture()
+    model: AnyFamily = Paper()
     data: Data = Data()
     optimiser: Optimiser = Optimiser()
 
@@ -100,8 +105,9 @@ def _parsed(override: str) -> tuple[str, Any]:
 def recipe_of(settings: dict[str, Any], name: object) -> Recipe:
     """From values by their dotted keys. `name` says in errors where they came from."""
     settings = {"model.kind": "paper"} | settings
-    compact = settings["model.kind"] == "compact"
-    model = CompactArchitecture() if compact else PaperArchitecture()
+    if str(settings["model.kind"]) not in FAMILIES:
+        raise SanetError(f"{name}: model.kind: choose {' or '.join(FAMILIES)}")
+    model = FAMILIES[settings["model.kind"]]()
     known = Recipe(epochs=1, model=model).settings()
     nested: dict[str, Any] = {}
     for key, value in settings.items():
@@ -114,7 +120,9 @@ def recipe_of(settings: dict[str, Any], name: object) -> Recipe:
     except ValidationError as error:
         fault = error.errors()[0]
         key = ".".join(str(part) for part in fault["loc"] if part != model.kind)
-        raise SanetError(f"{name}: {key}: {fault['msg']}") from None
+        cause, value = fault["msg"].removeprefix("Value error, "), fault["input"]
+        given = "" if isinstance(value, dict) else f", not {value!r}"
+        raise SanetError(f"{name}: {key}: {cause}{given}; correct it") from None
 
 
 def _nearest(key: str, known: Iterable[str]) -> str:

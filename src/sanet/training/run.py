@@ -3,21 +3,23 @@
 import csv
 import io
 import json
-import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import torch
+from filelock import FileLock, Timeout
 
 from sanet.datasets.discovery import DRAWN
 from sanet.errors import SanetError, listing, require_known_format, unreadable
-from sanet.io.writing import atomic, write_text
+from sanet.io.writing import write_bytes, write_text
 from sanet.training.recipe import Recipe, recipe_of
 from sanet.training.splits import SPLIT_SEED, Splits
 
-RUN_FORMAT = 2
-"""Format 1 lacks some keys of the recipe, and means their defaults."""
+RUN_FORMAT = 3
+"""Formats 1 and 2 lack some keys of the recipe, and mean their defaults."""
 
 
 @dataclass
@@ -51,6 +53,17 @@ class Run:
     def record(self) -> Path:
         return self.folder / "run.json"
 
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system lets go of the lock when its process ends, however that happens."""
+        try:
+            with FileLock(self.folder / ".lock", timeout=0):
+                yield
+        except Timeout:
+            raise SanetError(
+                f"{self.folder}: another process is training it; wait, or choose another folder"
+            ) from None
+
     def as_begun(self, recipe: Recipe) -> Recipe:
         """The default model changes between releases; a run keeps the one that it started from."""
         if recipe.start_from != "default" or not self.checkpoint.exists():
@@ -62,7 +75,7 @@ class Run:
         """Start a run here, or make sure that the one here is the same."""
         scenes = [
             {entry.fingerprint(): entry.name for entry in entries}
-            for entries in (splits.training, splits.validation)
+            for entries in (splits.training + splits.unlabelled, splits.validation)
         ]
         if self.record.exists():
             self._require_same(recipe, scenes)
@@ -77,8 +90,9 @@ class Run:
             write_text(self.folder / f"{name}-test.txt", "\n".join(lines))
 
     def save(self, progress: Progress, states: dict[str, Any]) -> None:
-        with atomic(self.checkpoint) as unfinished:
-            torch.save({"format": RUN_FORMAT, "progress": asdict(progress), **states}, unfinished)
+        content = io.BytesIO()
+        torch.save({"format": RUN_FORMAT, "progress": asdict(progress), **states}, content)
+        write_bytes(self.checkpoint, content.getvalue())
 
     def restore(self) -> tuple[Progress, dict[str, Any]]:
         if not self.checkpoint.exists():
@@ -94,9 +108,12 @@ class Run:
         table.writerows(history)
         write_text(self.folder / "log.csv", text.getvalue())
 
-    def finish(self) -> None:
-        with atomic(self.result) as unfinished:
-            shutil.copyfile(self.best, unfinished)
+    def finish(self, epochs: int) -> None:
+        if (done := self.restore()[0].epoch) < epochs:
+            raise SanetError(
+                f"{self.folder}: stopped after {done} epochs; the same command resumes"
+            )
+        write_bytes(self.result, self.best.read_bytes())
         for leftover in self.folder.glob(".unfinished-*"):
             leftover.unlink(missing_ok=True)
 

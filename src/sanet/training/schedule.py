@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from sanet.training.recipe import Recipe
+from sanet.training.stages import stage_at
 
 WARM_UP = 0.05
 
@@ -16,7 +17,8 @@ def learning_rate(recipe: Recipe, epochs_done: float, epoch_losses: Sequence[flo
         case "plateau":
             factor = 0.9 ** _stalls(epoch_losses, optimiser.patience)
         case "one-cycle":
-            share = epochs_done / recipe.epochs
+            epochs = stage_at(recipe, int(epochs_done)).epochs
+            share = (epochs_done - epochs.start) / len(epochs)
             factor = min(0.04 + share / WARM_UP, (1 + math.cos(math.pi * share)) / 2)
     return optimiser.learning_rate * factor
 

@@ -17,6 +17,8 @@ SPLIT_SEED = 0
 class Splits:
     training: list[Entry] = field(default_factory=list)
     validation: list[Entry] = field(default_factory=list)
+    unlabelled: list[Entry] = field(default_factory=list)
+    """Scenes with a stack or a depth map but no mask, which the model labels as it trains."""
     held_out: dict[str, list[str]] = field(default_factory=dict)
     """For each data set whose split we drew, the names of its test scenes."""
     sources: list[str] = field(default_factory=list)
@@ -26,6 +28,10 @@ class Splits:
 def split_scenes(datasets: Sequence[Dataset], recipe: Recipe) -> Splits:
     splits, pool = Splits(), []
     for dataset in datasets:
+        if recipe.model.photograph_first and _is_unlabelled(dataset):
+            splits.unlabelled += dataset
+            splits.sources.append(f"{dataset.name} ({len(dataset)} more scenes, model-labelled)")
+            continue
         _require_usable(dataset, recipe)
         entries = list(dataset)
         count = recipe.data.draw.get(dataset.name, len(entries))
@@ -34,18 +40,18 @@ def split_scenes(datasets: Sequence[Dataset], recipe: Recipe) -> Splits:
             splits.held_out[dataset.name] = [entry.name for entry in rest]
         pool += entries
         splits.sources.append(_described(dataset, entries))
-    pool = list({entry.image.resolve(): entry for entry in pool}.values())
+    pool = list({entry.files[0].resolve(): entry for entry in pool}.values())
     if 0 < recipe.data.limit < len(pool):
         pool = drawn(pool, recipe.data.limit)[0]
     share = recipe.data.validation
     splits.validation, splits.training = drawn(
         pool, max(1, round(share * len(pool))) if share else 0
     )
-    mirrored = recipe.data.mirrored and recipe.model.kind == "compact"
+    mirrored = recipe.data.mirrored and bool(recipe.model.frozen_backbone)
     if len(splits.training) * (1 + mirrored) < recipe.batch_size:
         raise SanetError(
-            f"{len(splits.training)} training scenes do not fill a batch of {recipe.batch_size}; "
-            "add scenes or lower batch_size"
+            f"{len(splits.training)} training scenes with masks do not fill a batch of "
+            f"{recipe.batch_size}; add scenes or lower batch_size"
         )
     return splits
 
@@ -60,13 +66,17 @@ def drawn(entries: Sequence[Entry], count: int) -> tuple[list[Entry], list[Entry
     )
 
 
+def _is_unlabelled(dataset: Dataset) -> bool:
+    return all((entry.stack or entry.depth) and not entry.mask for entry in dataset)
+
+
 def _require_usable(dataset: Dataset, recipe: Recipe) -> None:
     dataset.require_masks()
     bare = [entry.name for entry in dataset if not entry.stack]
     if bare and recipe.model.reads_stack and not recipe.data.simulate:
         raise SanetError(
             f"{dataset.root}: {len(bare)} scenes have no stack ({listing(bare, 5)}); "
-            "leave them out with --list, or --set data.simulate=true"
+            "give --set data.simulate=true; or leave them out with --list"
         )
 
 

@@ -1,0 +1,29 @@
+from . import nn as nn
+from .capture.capture import Capture as Capture
+from .capture.capture import fuse_scene as fuse_scene
+from .capture.opening import open_capture as open_capture
+from .capture.opening import open_scene as open_scene
+from .datasets import Dataset as Dataset
+from .datasets import Folders as Folders
+from .datasets import open_dataset as open_dataset
+from .datasets.check import check as check
+from .errors import SanetError as SanetError
+from .evaluation.evaluate import evaluate as evaluate
+from .evaluation.evaluate import evaluate_maps as evaluate_maps
+from .evaluation.report import report as report
+from .evaluation.score_file import ScoreFile as ScoreFile
+from .experiments.ladder import ablate as ablate
+from .experiments.simulation import simulate as simulate
+from .inference.model import Model as Model
+from .inference.model import load as load
+from .inference.prediction import Prediction as Prediction
+from .inference.session import Session as Session
+from .metrics import score_map as score_map
+from .nn.convert import convert as convert
+from .nn.export import export as export
+from .optics.refocus import refocus as refocus
+from .training.machine import Machine as Machine
+from .training.recipe import load_recipe as load_recipe
+from .training.train import train as train
+
+__version__: str

@@ -1,1 +1,0 @@
-"""The ablation ladder: train it, score it, and tabulate it. Needs the `train` extra."""

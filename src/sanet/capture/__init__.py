@@ -1,0 +1,1 @@
+"""What a path holds, and all that follows from its slices alone."""

@@ -1,0 +1,237 @@
+"""A scene, and all that follows from its slices alone. Each thing is computed once."""
+
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from sanet.capture import checks
+from sanet.capture.scene import Scene
+from sanet.capture.slices import Slices
+from sanet.capture.survey import Survey, survey
+from sanet.errors import SanetError
+from sanet.io.images import fitted
+from sanet.io.metadata import Metadata
+from sanet.io.picture import Box, Floats, Picture, Pixels, Raster, Size, Stack, evenly
+from sanet.optics import align
+from sanet.optics.depth import DepthMeter
+from sanet.optics.fuse import Merger
+from sanet.optics.refocus import refocus
+from sanet.progress import ahead, tracked
+
+
+class Care(NamedTuple):
+    """How closely the slices are looked at."""
+
+    small_side: int
+    aligning_side: int
+    still: float
+    """The motion, in pixels at that side, below which slices are not resampled."""
+    most_slices: int
+
+
+LEAST_MOTION = 1
+"""In pixels at the worst corner. Resampling for less would cost more detail than it saves."""
+TO_FUSE = Care(1024, 1024, 0.5, 1000)
+TO_READ_DEPTH = Care(384, 192, 0.77, 12)
+"""Beside a given image, slices only tell depth, and networks read no more than 12, scaled down."""
+
+
+class Fusion(NamedTuple):
+    image: Pixels
+    """As `Capture.image`."""
+    sharpest: Pixels
+    """uint16 (H, W): the index of the slice in which each pixel is sharp."""
+
+
+class _Merged(NamedTuple):
+    raster: Raster
+    meter: DepthMeter
+    covered: Pixels | None
+
+
+class Capture:
+    def __init__(self, scene: Scene, reference: int | None = None, fuse: bool = False) -> None:
+        """The frame is that of slice `reference`, or the scene's image, or its middle slice.
+
+        With `fuse`, the image is the slices' fusion even if the scene has one.
+        """
+        if fuse and not (scene.stack or scene.views):
+            raise SanetError(f"{scene.name}: is one photograph; give a focal stack")
+        if not scene.vouched:
+            checks.require_same_shape(scene)
+        self.scene, self.name, self._reference = scene, scene.name, reference
+        centre = (
+            scene.views[len(scene.views) // 2][len(scene.views[0]) // 2] if scene.views else None
+        )
+        self._given = None if fuse else scene.image or centre
+        self._care = TO_READ_DEPTH if self._given else TO_FUSE
+
+    @cached_property
+    def stack(self) -> Stack:
+        """The slices as they were captured, or as the scene's views refocus."""
+        if not self.scene.views:
+            return self.scene.stack
+        if not self.scene.vouched:
+            checks.require_light_field(self.scene.views)
+        return refocus(self.scene.views)
+
+    @property
+    def metadata(self) -> Metadata:
+        return self._source.metadata
+
+    @property
+    def size(self) -> Size:
+        return self._given.size if self._given else self.stack[0].size
+
+    @property
+    def channels(self) -> int:
+        return self._source.channels
+
+    @cached_property
+    def raster(self) -> Raster:
+        """The all-in-focus image, given or fused, with any transparency that it has."""
+        return self._given.decode(None) if self._given else self._merged.raster
+
+    @property
+    def image(self) -> Pixels:
+        """(H, W, C), or (H, W) if grey, with the counts that the files have."""
+        values = self.raster.values
+        return values[..., 0] if values.shape[2] == 1 else values
+
+    @cached_property
+    def shown(self) -> Pixels:
+        """The image as networks and previews see it: RGB over its type's whole range."""
+        gain = self._given.gain if self._given else self._slices.gain
+        return replace(Picture.of(self.raster), gain=gain).read()
+
+    @cached_property
+    def depth(self) -> Floats | None:
+        """float32 (H, W): where in the stack each place is sharp, in slices. None without one."""
+        return self._merged.meter.result(self.shown) if self.stack else None
+
+    @property
+    def sharpest(self) -> Pixels:
+        """uint16 (H, W): the depth, to the nearest slice."""
+        assert self.depth is not None
+        return np.rint(self.depth).astype(np.uint16)
+
+    @property
+    def usable(self) -> list[int]:
+        """The indices of all slices but the black and the blown out."""
+        taken_whole = not self.stack or (self._given and self._in_frame)
+        return list(range(len(self.stack))) if taken_whole else self._survey.usable
+
+    @property
+    def moves(self) -> bool:
+        """Whether the slices have to be resampled to share the image's frame."""
+        return bool(self.stack) and not self._in_frame and self._survey.motions is not None
+
+    @cached_property
+    def common_box(self) -> Box:
+        """What every slice covers."""
+        covered = self._merged.covered
+        return (0, 0, *self.raster.size) if covered is None else align.inner_box(covered)
+
+    def aligned(self, index: int, small: bool = False) -> Raster:
+        """A slice in the image's frame, at its own size or as a `small` copy."""
+        raster = self._slices.small(index) if small else self._slices.full(index)
+        if not self.moves:
+            return raster
+        assert self._survey.motions is not None
+        motion, size = self._survey.motions[index], self._survey.size
+        return raster.map(partial(align.moved, motion=motion, size=size))
+
+    @cached_property
+    def shown_stack(self) -> Stack:
+        """The usable slices, aligned, as networks and previews see them."""
+
+        def picture(index: int) -> Picture:
+            def decode(at_least: int | None) -> Raster:
+                small = self._slices.small_serves(at_least)
+                return Raster(self.aligned(index, small).values)
+
+            deep = self._slices.dtype == np.uint16
+            return replace(self.stack[index], decode=decode, deep=deep, gain=self._slices.gain)
+
+        return list(map(picture, self.usable))
+
+    @property
+    def _source(self) -> Picture:
+        pictures = self.scene.stack or [view for row in self.scene.views for view in row]
+        return self._given or pictures[len(pictures) // 2]
+
+    @property
+    def _in_frame(self) -> bool:
+        return self.scene.aligned or bool(self.scene.views and not self.scene.image)
+
+    @cached_property
+    def _slices(self) -> Slices:
+        size, care = self.stack[0].size, self._care
+        # A network squeezes slices to a square, so it is their shorter side that must suffice.
+        longest = care.small_side * (min(2, max(size) / min(size)) if self._given else 1)
+        return Slices(self.stack, fitted(size, round(longest)), whole=not self._given)
+
+    @cached_property
+    def _survey(self) -> Survey:
+        count, care, frame = len(self.stack), self._care, self._reference
+        if frame is not None and not 0 <= frame < count:
+            raise SanetError(f"{self.name}: has no slice {frame}; choose 0 to {count - 1}")
+        scale = min(1, care.aligning_side / max(self.stack[0].size))
+        image = self.scene.image
+        if image and self._given:
+            image = Picture.of(self.shown)
+        return survey(
+            self._slices,
+            evenly(count, min(count, care.most_slices)),
+            fitted(self.stack[0].size, care.aligning_side),
+            (image or count // 2) if frame is None else frame,
+            None if self._in_frame else max(care.still, LEAST_MOTION * scale),
+            self.scene.vouched or bool(self.scene.views),
+        )
+
+    @cached_property
+    def _merged(self) -> _Merged:
+        """One pass gives the fusion and the depth. For the depth alone, small copies do."""
+        slices, found, small = self._slices, self._survey, bool(self._given)
+        size = slices.small_size if small else slices.size
+        to_levels = 255 / found.span
+        merger, meter = Merger(size, slices.channels), DepthMeter()
+        covered: Pixels | None = None
+        alphas: list[Pixels | None] = []
+        rasters = ahead(partial(self.aligned, small=small), found.usable)
+        for index, raster in zip(
+            found.usable, tracked(rasters, "Fusing", len(found.usable)), strict=True
+        ):
+            coverage = self._coverage(index, raster)
+            energies = merger.add(raster.values, found.gains[index] * to_levels, coverage)
+            meter.add(index, energies, coverage)
+            if coverage is not None:
+                covered = coverage if covered is None else np.minimum(covered, coverage)
+            alphas = [_most_opaque([*alphas, raster.alpha])]
+        return _Merged(
+            Raster(merger.result(1 / to_levels, slices.dtype), alphas[0]), meter, covered
+        )
+
+    def _coverage(self, index: int, raster: Raster) -> Pixels | None:
+        """255 where a slice has pixels of its own; None if that is everywhere."""
+        motions, coverage = self._survey.motions, None
+        if motions is not None:
+            coverage = align.footprint(motions[index], self._survey.size, raster.size)
+        if raster.alpha is not None:
+            visible = cv2.erode((raster.alpha > 0) * np.uint8(255), np.ones((3, 3), np.uint8))
+            coverage = visible if coverage is None else np.minimum(coverage, visible)
+        return coverage
+
+
+def fuse_scene(scene: Scene, reference: int | None = None) -> Fusion:
+    """Align and merge a scene's slices, in the frame that `Capture` describes."""
+    capture = Capture(scene, reference, fuse=True)
+    return Fusion(capture.image, capture.sharpest)
+
+
+def _most_opaque(alphas: list[Pixels | None]) -> Pixels | None:
+    partly = [alpha for alpha in alphas if alpha is not None]
+    return np.maximum.reduce(partly) if len(partly) == len(alphas) else None

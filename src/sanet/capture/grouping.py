@@ -1,0 +1,76 @@
+"""Tell apart the stacks that lie in one folder, as on a camera's card."""
+
+import re
+from itertools import pairwise
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from sanet.capture import checks
+from sanet.errors import SanetError
+from sanet.io.images import developed
+from sanet.io.picture import Picture, Stack
+from sanet.progress import ahead, tracked
+
+Grouping = int | Literal["auto"]
+
+LEAST_PAUSE = 3
+"""In seconds. A pause ends a stack if it is longer than this, and than `PAUSE` usual intervals."""
+PAUSE = 5
+
+
+def grouped(frames: Stack, grouping: Grouping, source: Path) -> list[Stack]:
+    if grouping != "auto":
+        if len(frames) % grouping:
+            raise SanetError(
+                f"{source}: {len(frames)} frames do not divide into stacks of {grouping}; "
+                "check the number; or use --group auto"
+            )
+        starts = set(range(0, len(frames), grouping))
+    else:
+        starts = {0} | _new_takes(frames) | _after_pauses(frames) | _new_scenes(frames)
+    return [frames[start:stop] for start, stop in pairwise([*sorted(starts), len(frames)])]
+
+
+def _new_takes(frames: Stack) -> set[int]:
+    """Where a name's last number starts again, as from scan_1_09 to scan_2_00."""
+    names = [re.fullmatch(r"(.*?)(\d+)\D*", Path(each.label).stem) for each in frames]
+    return {
+        index
+        for index, (one, other) in enumerate(pairwise(names), start=1)
+        if one and other and one[1] != other[1] and int(other[2]) <= min(1, int(one[2]) - 1)
+    }
+
+
+def _after_pauses(frames: Stack) -> set[int]:
+    gaps = np.abs(np.diff([each.metadata.taken or np.nan for each in frames]))
+    if np.isnan(gaps).all():
+        return set()
+    longest = max(LEAST_PAUSE, PAUSE * np.nanmedian(gaps))
+    return {int(index) + 1 for index in np.flatnonzero(gaps > longest)}
+
+
+def _new_scenes(frames: Stack) -> set[int]:
+    """A blank frame stays with the stack before it, and is left out there."""
+
+    def outline(frame: Picture) -> np.ndarray:
+        return checks.outline(developed([frame])[0])
+
+    starts, last = set(), None
+    for index, shapes in enumerate(tracked(ahead(outline, frames), "Grouping", len(frames))):
+        if index and sorted(frames[index].size) != sorted(frames[index - 1].size):
+            starts.add(index)
+        if checks.telling(shapes):
+            # A camera that points down may turn a frame of the same stack.
+            turned = (
+                index
+                and frames[index].metadata.orientation != frames[index - 1].metadata.orientation
+            )
+            turns = range(4 if turned else 1)
+            if last is not None and not any(
+                checks.related(last, np.rot90(shapes, k).copy()) for k in turns
+            ):
+                starts.add(index)
+            last = shapes
+    return starts

@@ -1,0 +1,189 @@
+"""What a path, or an array, holds. Only headers are read."""
+
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from sanet.capture.capture import Capture
+from sanet.capture.checks import require_light_field
+from sanet.capture.grouping import Grouping, grouped
+from sanet.capture.scene import Scene
+from sanet.errors import SanetError
+from sanet.io.images import developed, open_image
+from sanet.io.names import as_grid, files_in, folders_in, plain, scene_name
+from sanet.io.picture import Picture, Pixels, Stack
+from sanet.io.samples import as_raster, require_within_limits
+from sanet.io.stacks import (
+    STACK_SUFFIXES,
+    as_one_stack,
+    image_files,
+    open_slices,
+    open_stack,
+    stack_files,
+)
+from sanet.io.views import Grid, in_rows
+from sanet.optics.refocus import find_grid
+
+ImageSource: TypeAlias = str | os.PathLike[str] | Pixels
+StackSource: TypeAlias = ImageSource | Sequence[ImageSource]
+
+STACK_NAMES = ("stack", "views")
+
+
+def open_capture(
+    path: str | os.PathLike[str] | None = None,
+    *,
+    image: ImageSource | None = None,
+    stack: StackSource | None = None,
+    grid: Grid | None = None,
+    frames: range | None = None,
+    align: bool = True,
+    reference: int | None = None,
+) -> Capture:
+    """A scene, as for `open_scene`, of which only the slices in `frames` are used."""
+    scene = open_scene(path, image=image, stack=stack, grid=grid)
+    return Capture(narrowed(scene, frames, align), reference)
+
+
+def open_scene(
+    path: str | os.PathLike[str] | None = None,
+    *,
+    image: ImageSource | None = None,
+    stack: StackSource | None = None,
+    grid: Grid | None = None,
+) -> Scene:
+    """A photograph, a stack file or a folder; or an image and a stack, as paths or arrays.
+
+    `grid` says that the slices are rows x columns views, or one image that tiles them.
+    """
+    if (path is None) == (image is None and stack is None):
+        raise SanetError("give either a scene, or an image and a stack (or one of them)")
+    if path is not None:
+        image, stack = _parts(Path(path))
+    given = [part for part in (path, image, stack) if isinstance(part, str | os.PathLike)]
+    scene = Scene(name_of(Path(given[0])) if given else "scene")
+    if stack is not None:
+        scene = with_slices(scene, stack, grid)
+    if isinstance(image, str | os.PathLike):
+        return replace(scene, image=open_image(Path(image)))
+    if image is not None:
+        return replace(scene, image=developed([_array_frame(image, "image")])[0])
+    return _as_photograph(scene) if path is not None and Path(path).is_file() else scene
+
+
+def open_groups(path: Path, grouping: Grouping) -> list[Scene]:
+    """The stacks in a folder or a file, each named after it and after its first frame."""
+    scenes, first = [], 0
+    for frames in grouped(open_slices(stack_files(path)), grouping, path):
+        label = scene_name(Path(frames[0].label)) if path.is_dir() else first
+        scenes.append(_as_photograph(Scene(f"{name_of(path)}-{label}", stack=as_one_stack(frames))))
+        first += len(frames)
+    return scenes
+
+
+def narrowed(scene: Scene, frames: range | None, align: bool) -> Scene:
+    """With only the slices in `frames`, and taken as aligned unless it is to `align`."""
+    if frames is not None and scene.views:
+        raise SanetError(f"{scene.name}: is a grid of views, with no frames to choose; refocus it")
+    if frames is not None and scene.stack:
+        count = len(scene.stack)
+        if not frames or not 0 <= min(frames) <= max(frames) < count:
+            raise SanetError(f"{scene.name}: has only frames 0 to {count - 1}; choose among them")
+        scene = replace(scene, stack=[scene.stack[index] for index in frames])
+    return replace(scene, aligned=scene.aligned or not align)
+
+
+def open_grid(path: Path, grid: Grid | None = None) -> Sequence[Stack]:
+    """Rows of views, from files numbered by row and column or in one run, or from a tiled image."""
+    scene = open_scene(path, grid=grid)
+    if scene.views:
+        if not scene.vouched:
+            require_light_field(scene.views)
+        return scene.views
+    if scene.image and not scene.stack:
+        return in_rows([scene.image], find_grid(scene.image))
+    side = math.isqrt(len(scene.stack))
+    if side**2 != len(scene.stack):
+        raise SanetError(f"{path}: {len(scene.stack)} views make no square grid; give --grid")
+    return in_rows(scene.stack, (side, side))
+
+
+def name_of(path: Path) -> str:
+    """A scene's name: its file's or folder's, or the parent's where that name is only a role."""
+    path = Path(os.path.abspath(path))
+    is_role = plain(scene_name(path)) in ("allinfocus", *STACK_NAMES)
+    return scene_name(path.parent if is_role and path.parent.name else path)
+
+
+def source_files(path: Path) -> list[Path]:
+    """What a scene would be read from, without reading it."""
+    image, stack = _parts(path)
+    return [
+        *([image] if image else []),
+        *(stack_files(stack) if isinstance(stack, Path) else stack or []),
+    ]
+
+
+def with_slices(scene: Scene, source: Any, grid: Grid | None = None) -> Scene:
+    """The scene with the stack or the views that a path, several paths or arrays hold."""
+    if isinstance(source, str | os.PathLike):
+        source = stack_files(Path(source))
+    if not len(source):
+        raise SanetError("the stack has no slices; give at least one, or no stack")
+    if isinstance(source[0], str | os.PathLike):
+        slices = open_stack(list(map(Path, source)))
+        if (
+            not grid
+            and len(source) > 1
+            and (rows := as_grid([Path(each.label) for each in slices]))
+        ):
+            views = [slices[index] for row in rows for index in row]
+            return replace(scene, views=in_rows(views, (len(rows), len(rows[0]))))
+    else:
+        if isinstance(source, np.ndarray) and source.ndim == 3 and source.shape[2] <= 4:
+            raise SanetError(f"the stack has shape {source.shape}; give (T, H, W, 3)")
+        require_within_limits("the stack", slices=len(source))
+        slices = developed([_array_frame(each, f"slice {i}") for i, each in enumerate(source)])
+    if grid:
+        return replace(scene, views=in_rows(slices, grid), vouched=True)
+    return replace(scene, stack=slices)
+
+
+def _parts(path: Path) -> tuple[Path | None, Path | list[Path] | None]:
+    """A scene's image file, and its stack's file, folder or slices."""
+    if not path.is_dir():
+        return None, path
+    files = image_files(path)
+    images = [file for file in files if plain(file.stem) == "allinfocus"]
+    if len(images) > 1:
+        raise SanetError(
+            f"{path}: holds {len(images)} all-in-focus images; keep one; or choose with --image"
+        )
+    image = images[0] if images else None
+    for inner in (*folders_in(path), *files_in(path, STACK_SUFFIXES)):
+        if plain(scene_name(inner)) in STACK_NAMES and (inner.is_dir() or image):
+            return image, inner
+    if not files and folders_in(path):
+        raise SanetError(
+            f"{path}: holds folders but no slices; name the scenes in it; "
+            "or, for a data set, use --data"
+        )
+    return (image, [file for file in files if file != image] or None) if image else (None, path)
+
+
+def _array_frame(source: Any, label: str) -> Picture:
+    pixels = np.asarray(source)
+    if not pixels.size or not (pixels.ndim == 2 or (pixels.ndim == 3 and pixels.shape[2] <= 4)):
+        raise SanetError(f"the {label} has shape {pixels.shape}; give (H, W, 3)")
+    require_within_limits(label, (pixels.shape[1], pixels.shape[0]))
+    return Picture.of(as_raster(pixels, label), label)
+
+
+def _as_photograph(scene: Scene) -> Scene:
+    """If it has just one slice."""
+    return replace(scene, image=scene.stack[0], stack=()) if len(scene.stack) == 1 else scene

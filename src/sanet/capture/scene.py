@@ -1,0 +1,21 @@
+"""What was captured, as its headers tell it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sanet.io.picture import Picture, Stack
+
+
+@dataclass(frozen=True)
+class Scene:
+    """An all-in-focus image, a focal stack or a grid of views, or an image with either."""
+
+    name: str
+    image: Picture | None = None
+    stack: Stack = ()
+    views: Sequence[Stack] = ()
+    """Rows of a light field's views, which stand in for the stack."""
+    aligned: bool = False
+    """Whether the slices are to be taken as sharing the image's frame."""
+    vouched: bool = False
+    """Whether a data set, or a stated grid, says that its pictures belong together."""

@@ -1,0 +1,1 @@
+"""The ablation ladder, and simulated data sets."""

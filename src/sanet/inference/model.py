@@ -1,0 +1,54 @@
+"""A model that takes ordinary pictures."""
+
+import os
+from pathlib import Path
+
+from sanet.capture.capture import Capture
+from sanet.capture.opening import ImageSource, StackSource, open_capture
+from sanet.capture.scene import Scene
+from sanet.inference.prediction import Prediction
+from sanet.inference.session import Engine, Session, prepared
+from sanet.models.files import find_model
+
+
+def load(
+    model: str | Path = "default", device: str = "auto", backbones: str | Path | None = None
+) -> "Model":
+    """Open the default model, a model file, or a run's result.
+
+    ONNX files run in onnxruntime, and so does the default model unless `device` names a GPU;
+    .safetensors files run in torch. `backbones` is a folder to use in place of the hub.
+    """
+    on_cpu = device in ("auto", "cpu")
+    path = find_model(model, ".onnx" if on_cpu else ".safetensors")
+    folder = Path(backbones) if backbones else None
+    if path.suffix == ".onnx":
+        from sanet.models.graph import Graph
+
+        return Model(Graph(path, device, folder))
+    from sanet.inference.torch_engine import TorchEngine
+
+    return Model(TorchEngine(path, device, folder))
+
+
+class Model:
+    def __init__(self, engine: Engine) -> None:
+        self.engine, self.card = engine, engine.card
+
+    def encode(self, capture: Capture) -> Session:
+        """The costly part of a prediction, which a session then holds."""
+        return Session(self.engine, capture, prepared(capture, self.card.inputs))
+
+    def predict(
+        self,
+        scene: str | os.PathLike[str] | Scene | Capture | None = None,
+        *,
+        image: ImageSource | None = None,
+        stack: StackSource | None = None,
+    ) -> Prediction:
+        """Find the subject of a scene, or of an image (H, W, 3) and a stack (T, H, W, 3)."""
+        if isinstance(scene, Scene):
+            scene = Capture(scene)
+        if not isinstance(scene, Capture):
+            scene = open_capture(scene, image=image, stack=stack)
+        return self.encode(scene).predict()

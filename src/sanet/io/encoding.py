@@ -1,0 +1,148 @@
+"""Pixels and their metadata to the bytes of a PNG, JPEG or TIFF file."""
+
+import io
+import struct
+import zlib
+from typing import Any
+
+import numpy as np
+from PIL import Image, PngImagePlugin, TiffImagePlugin
+from PIL.ExifTags import IFD, Base
+
+from sanet.io.images import range_gain
+from sanet.io.metadata import MARK, Metadata
+from sanet.io.picture import Pixels, Raster, to_uint8
+
+_INCH = {"um": 25400, "micron": 25400, "µm": 25400, r"\u00B5m": 25400, "mm": 25.4, "cm": 2.54}
+"""In a microscope's units."""
+_PNG_HEADER = 33
+
+
+def png(raster: Raster, metadata: Metadata) -> bytes:
+    """Pillow writes no 16-bit colour, and libpng's wrapper no metadata."""
+    import imagecodecs
+
+    chunks = {b"tEXt": b"Software\0" + _software(metadata).encode()}
+    if profile := _profile(raster, metadata):
+        chunks[b"iCCP"] = b"ICC\0\0" + zlib.compress(profile)
+    if metadata.tags:
+        chunks[b"eXIf"] = _exif(metadata).tobytes().removeprefix(b"Exif\0\0")
+    if dpi := _dpi(metadata, most=1e8):
+        chunks[b"pHYs"] = struct.pack(">IIB", *(round(each / 0.0254) for each in dpi), 1)
+    content, file = imagecodecs.png_encode(_interleaved(raster), level=3), io.BytesIO()
+    file.write(content[:_PNG_HEADER])
+    for name, data in chunks.items():
+        PngImagePlugin.putchunk(file, name, data)
+    file.write(content[_PNG_HEADER:])
+    return file.getvalue()
+
+
+def jpeg(raster: Raster, metadata: Metadata) -> bytes:
+    """JPEG holds neither counts nor alpha, so it gets the picture as it is shown."""
+    deep = raster.values.dtype == np.uint16
+    pixels = to_uint8(raster.shown(range_gain([raster.values]) if deep else 1))
+    image = Image.fromarray(pixels[..., 0] if raster.values.shape[2] == 1 else pixels)
+    image.save(
+        file := io.BytesIO(),
+        "JPEG",
+        quality=95,
+        subsampling=0,
+        exif=_exif(metadata),
+        icc_profile=_profile(raster, metadata),
+        dpi=_dpi(metadata, most=65535) or (0, 0),
+    )
+    return file.getvalue()
+
+
+def tiff(raster: Raster, metadata: Metadata) -> bytes:
+    """With a scale, or with channels that are not colours, it is ImageJ's kind of TIFF."""
+    import tifffile
+
+    values, channels, scale = _interleaved(raster), raster.values.shape[2], metadata.scale
+    tables = {tag: value for tag, value in metadata.tags.items() if isinstance(value, dict)}
+    texts = {tag: value for tag, value in metadata.tags.items() if isinstance(value, str)}
+    options: dict[str, Any] = {"photometric": "rgb" if channels == 3 else "minisblack"}
+    if channels not in (1, 3) or (scale and raster.alpha is None):
+        texts.pop(Base.ImageDescription, None)
+        values = raster.values
+        if not (channels == 3 and values.dtype == np.uint8):
+            values, options = np.moveaxis(values, -1, 0), {"photometric": "minisblack"}
+        notes = {"axes": "YXS" if options["photometric"] == "rgb" else "CYX", "mode": "composite"}
+        if scale:
+            notes["unit"], options["resolution"] = scale.unit.replace("µ", "u"), scale[:2]
+        options |= {"imagej": True, "metadata": notes}
+    else:
+        options |= {"metadata": None, "extrasamples": None if raster.alpha is None else [2]}
+        if description := texts.pop(Base.ImageDescription, None):
+            options["description"] = _raw(description)
+        if dpi := _dpi(metadata, most=1e8):
+            options |= {"resolution": dpi, "resolutionunit": "INCH"}
+    tifffile.imwrite(
+        file := io.BytesIO(),
+        values,
+        byteorder="<",
+        compression="zlib",
+        compressionargs={"level": 3},
+        predictor=values.dtype.kind == "u",
+        software=_software(metadata),
+        iccprofile=_profile(raster, metadata),
+        extratags=[
+            *((tag, "s", 0, _raw(text), True) for tag, text in texts.items()),
+            *((tag + 1, "I", 1, 0, True) for tag in tables),
+        ],
+        **options,
+    )
+    _append_tables(file, tables)
+    return file.getvalue()
+
+
+def _append_tables(file: io.BytesIO, tables: dict[int, Any]) -> None:
+    """tifffile writes no EXIF or GPS table, so the next tag number has kept each one's place."""
+    import tifffile
+
+    file.seek(0)
+    tags = tifffile.TiffFile(file).pages.first.tags
+    for tag, table in tables.items():
+        directory = TiffImagePlugin.ImageFileDirectory_v2(prefix=b"II", group=tag)
+        directory.update(table)
+        file.write(bytes(file.seek(0, io.SEEK_END) % 2))
+        offset = file.tell()
+        file.write(directory.tobytes(offset))
+        file.seek(tags[tag + 1].offset)
+        file.write(struct.pack("<HHII", tag, 4, 1, offset))
+
+
+def _interleaved(raster: Raster) -> Pixels:
+    values = raster.values if raster.alpha is None else np.dstack([raster.values, raster.alpha])
+    return np.ascontiguousarray(values[..., 0] if values.shape[2] == 1 else values)
+
+
+def _exif(metadata: Metadata) -> Image.Exif:
+    exif = Image.Exif()
+    for tag, value in {**metadata.tags, Base.Software: _software(metadata)}.items():
+        exif[tag] = _raw(value) if isinstance(value, str) else value
+    if IFD.Exif in metadata.tags:
+        exif[Base.Orientation] = 1
+    return exif
+
+
+def _raw(text: str) -> bytes:
+    """Pillow reads a tag's bytes as Latin-1, but would write "©" as "?"."""
+    return text.encode("latin-1", "replace")
+
+
+def _software(metadata: Metadata) -> str:
+    return f"{MARK} {metadata.kind}"
+
+
+def _profile(raster: Raster, metadata: Metadata) -> bytes | None:
+    """Only one that describes these channels."""
+    space = {1: b"GRAY", 3: b"RGB "}.get(raster.values.shape[2])
+    return metadata.profile if metadata.profile and metadata.profile[16:20] == space else None
+
+
+def _dpi(metadata: Metadata, most: float) -> tuple[float, float] | None:
+    dpi, scale = metadata.dpi, metadata.scale
+    if scale and scale.unit in _INCH:
+        dpi = scale.across * _INCH[scale.unit], scale.down * _INCH[scale.unit]
+    return dpi if dpi and max(dpi) <= most else None

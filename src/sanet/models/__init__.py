@@ -1,0 +1,1 @@
+"""Cards, families, the hub and the shipped weights. Nothing here needs torch."""

@@ -1,0 +1,35 @@
+"""The card that every model file carries: all it takes to rebuild and feed the network."""
+
+from pydantic import Field
+
+from sanet.models.families import AnyFamily, Family
+from sanet.models.settings import HubFile, Inputs, Settings
+
+CARD_FORMAT = 3
+"""Formats 1 and 2 lack some keys, and mean their defaults."""
+
+
+class Card(Settings):
+    format: int = CARD_FORMAT
+    name: str
+    architecture: AnyFamily
+    inputs: Inputs
+    frozen_backbone: HubFile | None = None
+    training_data: str = "unknown"
+    held_out: dict[str, list[str]] = Field(default_factory=dict)
+    """For each data set whose split was drawn in training, the scenes left for the test."""
+    seen: str = ""
+    """The identities of the scenes that it was trained or validated on, with spaces between."""
+    scores: dict[str, float] = Field(default_factory=dict)
+    notes: str = ""
+
+
+def new_card(name: str, family: Family) -> Card:
+    return Card.model_validate(
+        {
+            "name": name,
+            "architecture": family,
+            "inputs": family.inputs,
+            "frozen_backbone": family.frozen_backbone,
+        }
+    )

@@ -1,0 +1,45 @@
+"""Run an .onnx model in onnxruntime."""
+
+import json
+import os
+from pathlib import Path
+
+from safetensors.numpy import load_file
+
+from sanet.errors import SanetError, unreadable
+from sanet.io.picture import Floats
+from sanet.models import hub
+from sanet.models.files import BORROWED_KEY, REMEDY, card_in, read_metadata
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import onnxruntime
+
+
+class Graph:
+    def __init__(self, path: Path, device: str = "auto", backbones: Path | None = None) -> None:
+        if device not in ("auto", "cpu"):
+            raise SanetError(
+                f"{path}: ONNX models run on the CPU; for {device}, give the .safetensors"
+            )
+        metadata = read_metadata(path)
+        self.card = card_in(metadata, path)
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        # Spinning threads would take a core from the decoding between scenes.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        with unreadable(path, REMEDY):
+            if self.card.frozen_backbone:
+                tensors = load_file(hub.fetch(self.card.frozen_backbone, backbones))
+                borrowed = json.loads(metadata[BORROWED_KEY])
+                wrap = onnxruntime.OrtValue.ortvalue_from_numpy
+                # onnxruntime does not keep the values alive.
+                self._borrowed = [wrap(tensors[key]) for key in borrowed.values()]
+                options.add_external_initializers(list(borrowed), self._borrowed)
+            self.session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+
+    def __call__(self, image: Floats, stack: Floats) -> Floats:
+        """Prepared inputs to the fused logits (h, w)."""
+        arrays = {"image": image[None], "stack": stack[None]}
+        feed = {entry.name: arrays[entry.name] for entry in self.session.get_inputs()}
+        return self.session.run(["logits"], feed)[0][0, 0]

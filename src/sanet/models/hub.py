@@ -1,0 +1,75 @@
+"""Pretrained backbones: from the Hugging Face hub, or from a folder that the user names."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from sanet.errors import SanetError
+from sanet.models.settings import HubFile
+
+FOLDER_VARIABLE = "SANET_BACKBONES"
+
+BACKBONES = {
+    "dinov2-small": HubFile(
+        repository="timm/vit_small_patch14_dinov2.lvd142m",
+        sha256="04d27f3400d059fc0cfd7d17dd1909a75bf3ea8fb3eeb48b97cb99e57ee20081",
+    ),
+    "resnet50": HubFile(
+        repository="timm/resnet50.tv_in1k",
+        sha256="5d061a3c593d795bfe682d9b152bafbcf550579873492def3515b46db1189888",
+    ),
+    "resnet18": HubFile(
+        repository="timm/resnet18.tv_in1k",
+        sha256="694f673df6520a3158624e8a89af086f59923ee4cd7436fe5bc3bc71d295ad81",
+    ),
+}
+_REVISIONS = {
+    "timm/vit_small_patch14_dinov2.lvd142m": "4610ca143709d58a633b6397a74412c2c3842454",
+    "timm/resnet50.tv_in1k": "78f3ecfdb38e06d9b8397f662e7ab8fee96026fa",
+    "timm/resnet18.tv_in1k": "bbd144b3e5565108aad885f145491d11bc6ce807",
+}
+"""The commits that hold those files, whatever their owners upload later."""
+
+
+def fetch(file: HubFile, folder: Path | None = None) -> Path:
+    """The file on this disk, checked against its checksum. A named folder is never bypassed."""
+    named = folder or os.environ.get(FOLDER_VARIABLE)
+    path = _from_folder(file, Path(named).expanduser()) if named else _from_hub(file)
+    with path.open("rb") as content:
+        if hashlib.file_digest(content, "sha256").hexdigest() != file.sha256:
+            raise SanetError(
+                f"{path}: is not the backbone that the model needs (wrong checksum); "
+                f"replace it with {_address(file)}"
+            )
+    return path
+
+
+def _from_folder(file: HubFile, folder: Path) -> Path:
+    places = [folder / file.repository.rpartition("/")[2] / file.filename, folder / file.filename]
+    for path in places:
+        if path.is_file():
+            return path
+    raise SanetError(f"{folder}: holds no backbone; save {_address(file)} as {places[0]}")
+
+
+def _from_hub(file: HubFile) -> Path:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    place, revision = (file.repository, file.filename), _REVISIONS.get(file.repository)
+    cached = try_to_load_from_cache(*place, revision=revision)
+    if isinstance(cached, str):
+        return Path(cached)
+    try:
+        return Path(hf_hub_download(*place, revision=revision, token=False))
+    except Exception as error:
+        raise SanetError(
+            f"the backbone is not cached and could not be downloaded ({type(error).__name__}); "
+            f"save {_address(file)} in a folder and name that folder with --backbones "
+            f"or {FOLDER_VARIABLE}"
+        ) from error
+
+
+def _address(file: HubFile) -> str:
+    revision = _REVISIONS.get(file.repository, "main")
+    return f"https://huggingface.co/{file.repository}/resolve/{revision}/{file.filename}"

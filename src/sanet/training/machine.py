@@ -1,0 +1,73 @@
+"""Where and how a run executes."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from sanet.errors import SanetError
+from sanet.nn.devices import torch_device
+from sanet.training.recipe import Precision, Recipe
+
+
+@dataclass(frozen=True)
+class Machine:
+    """Unlike a run's recipe, this may change when it resumes."""
+
+    device: str = "auto"
+    devices: int = 1
+    nodes: int = 1
+    workers: int | None = None
+    """Loader processes for each device; by default none on a CPU, and up to 8 for a GPU."""
+    checkpoint_seconds: float = 300
+    cache: Path | None = None
+    backbones: Path | None = None
+
+    @property
+    def processes(self) -> int:
+        return self.devices * self.nodes
+
+    @property
+    def loaders(self) -> int:
+        if self.workers is not None:
+            return self.workers
+        on_cpu = torch_device(self.device).type == "cpu"
+        return 0 if on_cpu else min(8, (os.cpu_count() or 1) // self.devices)
+
+    def precision(self, recipe: Recipe) -> Precision:
+        if recipe.precision != "auto":
+            return recipe.precision
+        kind = torch_device(self.device).type
+        if kind == "cuda":
+            native = torch.cuda.is_bf16_supported(including_emulation=False)
+        else:
+            native = kind == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
+        return "bf16-mixed" if native else "32-true"
+
+    def require_able(self, recipe: Recipe) -> None:
+        shares, kind = self.processes * recipe.accumulate, torch_device(self.device).type
+        if recipe.batch_size % shares:
+            raise SanetError(
+                f"batch_size {recipe.batch_size} does not divide among {shares} shares "
+                "(devices x nodes x accumulate); set it to a multiple"
+            )
+        present = {"cuda": torch.cuda.device_count(), "mps": 1}.get(kind, self.devices)
+        if self.devices > present:
+            raise SanetError(f"{self.devices} {kind} devices are asked for; use the {present} here")
+        if launched() not in (1, self.processes) or launched() < self.nodes:
+            raise SanetError(
+                f"{launched()} processes were started, for {self.nodes} nodes of {self.devices} "
+                "devices; start one for each device, with srun --ntasks-per-node or torchrun"
+            )
+
+
+def launched() -> int:
+    """How many processes torchrun or srun has started. A batch script itself is only one."""
+    if "TORCHELASTIC_RUN_ID" in os.environ:
+        return int(os.environ["WORLD_SIZE"])
+    return int(os.environ.get("SLURM_STEP_NUM_TASKS", 1))
+
+
+def is_first_process() -> bool:
+    return launched() == 1 or int(os.environ.get("RANK", os.environ.get("SLURM_PROCID", 0))) == 0
