@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint lowest benchmark
 
 demo: .venv/base
 	$(BIN)/sanet demo -o out
@@ -13,6 +13,13 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The tests, with every dependency at the lowest version that pyproject.toml allows.
+lowest:
+	python3 -m venv .venv-lowest
+	sed -nE 's/.*"([a-z0-9_-]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml > .venv-lowest/lowest.txt
+	.venv-lowest/bin/pip install -c .venv-lowest/lowest.txt -e ".[dev]"
+	OMP_NUM_THREADS=1 .venv-lowest/bin/pytest --numprocesses 2 --dist loadfile
 
 benchmark: .venv/dev
 	$(BIN)/python -m benchmarks.speed $(if $(SCENE),--scene "$(SCENE)")

@@ -89,6 +89,7 @@ def test_microscope_keeps_its_counts_grey_and_scale(command, model):
         fused = tiff.asarray()
         assert (tiff.imagej_metadata["unit"], tiff.pages[0].resolution) == ("um", (2.5, 2.5))
     assert fused.shape == MASK.shape
+    assert fused.max() <= counts.max()
     assert fused.mean() == pytest.approx(counts.mean(), rel=0.01)
     assert np.array_equal(read("sharp.png"), fused)
     assert read("sharp.jpg").mean() == pytest.approx(fused.mean() / 16, rel=0.01)

@@ -1,4 +1,4 @@
-"""What version 0.1.0 stored still opens. Its files are rebuilt here, value for value."""
+"""What versions 0.1.0 and 0.2.0 stored still opens. Their files are rebuilt here, value for value."""
 
 import json
 import zlib
@@ -15,28 +15,34 @@ from sanet.models import hub
 from sanet.models.families import Compact
 from sanet.nn import storage
 
-ARCHITECTURE = {"kind": "compact", "blocks": [0, 1], "width": 32, "input_size": 64}
+FIRST = {"kind": "compact", "blocks": [0, 1], "width": 32, "input_size": 64}
+ARCHITECTURES = {
+    1: FIRST,
+    2: FIRST | {"context_width": 64, "context_depth": 3, "likeness": True, "draft": True},
+}
 CARD = {
-    "format": 1,
     "name": "mine",
-    "architecture": ARCHITECTURE,
     "inputs": {"image_size": 64, "stack_size": 32, "short_stack": "repeat"},
     "frozen_backbone": hub.BACKBONES["dinov2-small"].model_dump(),
 }
-PREDICTED = [
-    [0.5719, 0.5719, 0.5772, 0.5565],
-    [0.5788, 0.5843, 0.5957, 0.5747],
-    [0.5534, 0.5869, 0.5842, 0.5694],
-]
-"""By version 0.1.0 from that model, at every sixteenth pixel."""
-LATER_KEYS = (
-    "model.context_width",
-    "model.context_depth",
-    "model.likeness",
-    "model.draft",
-    "data.mirrored",
-    "optimiser.method",
-)
+PREDICTED = {
+    1: [
+        [0.5719, 0.5719, 0.5772, 0.5565],
+        [0.5788, 0.5843, 0.5957, 0.5747],
+        [0.5534, 0.5869, 0.5842, 0.5694],
+    ],
+    2: [
+        [0.8469, 0.9468, 0.3084, 0.9667],
+        [0.7253, 0.0588, 0.9339, 0.2288],
+        [0.0831, 0.5724, 0.0153, 0.0189],
+    ],
+}
+"""By the version of that format from that model, at every sixteenth pixel."""
+KEYS_SINCE = {
+    2: "model.context_width model.context_depth model.likeness model.draft "
+    "data.mirrored optimiser.method",
+    3: "photograph_share model.backbone model.revision data.close_up data.leafy data.patterned",
+}
 
 
 def named_values(key, like):
@@ -46,23 +52,43 @@ def named_values(key, like):
     return torch.tensor(values / 10 + key.endswith(("weight", "running_var"))).to(like.dtype)
 
 
+@pytest.fixture(params=[1, 2])
+def version(request):
+    return request.param
+
+
 @pytest.fixture
-def stored_model(tmp_path):
-    network = Compact(**ARCHITECTURE).build()
+def stored_model(tmp_path, version):
+    network = Compact(**ARCHITECTURES[version]).build()
     tensors = {key: named_values(key, like) for key, like in storage.own_tensors(network).items()}
     path = tmp_path / "mine.safetensors"
-    safetensors.torch.save_file(tensors, path, {"sanet.card": json.dumps(CARD)})
+    card = CARD | {"format": version, "architecture": ARCHITECTURES[version]}
+    safetensors.torch.save_file(tensors, path, {"sanet.card": json.dumps(card)})
     return path
 
 
-def test_model_predicts_what_it_did(stored_model):
+def test_model_predicts_what_it_did(stored_model, version):
     image, _, slices = scene()
     saliency = sanet.load(stored_model).predict(image=image, stack=slices).saliency
-    np.testing.assert_allclose(saliency[8::16, 8::16], PREDICTED, atol=1e-3)
+    np.testing.assert_allclose(saliency[8::16, 8::16], PREDICTED[version], atol=1e-3)
+
+
+def test_parameters_keep_the_order_in_which_optimiser_states_hold_them():
+    names = [key for key, _ in Compact(**ARCHITECTURES[2]).build().head.named_parameters("head")]
+    assert zlib.crc32(" ".join(names).encode()) == 3907333335
+
+
+def test_score_file_of_format_1_opens_whole(dataset, tmp_path):
+    scores = sanet.evaluate_maps(dataset / "masks", dataset / "masks")
+    scores.save(path := tmp_path / "scores.json")
+    whole, fields = sanet.ScoreFile.load(path), json.loads(path.read_text())
+    del fields["masks"]
+    path.write_text(json.dumps(fields | {"format": 1}))
+    assert sanet.ScoreFile.load(path) == whole.model_copy(update={"masks": None})
 
 
 def test_run_that_tuned_the_default_of_its_day_resumes(
-    command, refusal, dataset, stored_model, monkeypatch, one_epoch
+    command, refusal, dataset, stored_model, version, monkeypatch, one_epoch
 ):
     Path("mine.toml").write_text('start_from = "default"\nepochs = 2\n[model]\nkind = "compact"\n')
     arguments = "train", "mine.toml", "--data", dataset, "--set", "model.input_size=64", "-o", "run"
@@ -70,11 +96,11 @@ def test_run_that_tuned_the_default_of_its_day_resumes(
         stored_model.rename("default.safetensors")
         earlier.setattr("sanet.models.files.SHIPPED", Path.cwd())
         command(*arguments, status=1)
-    record = json.loads(Path("run/run.json").read_text()) | {"format": 1}
-    for key in LATER_KEYS:
+    record = json.loads(Path("run/run.json").read_text()) | {"format": version}
+    for key in " ".join(keys for since, keys in KEYS_SINCE.items() if since > version).split():
         del record["recipe"][key]
     Path("run/run.json").write_text(json.dumps(record))
 
     assert "method was adamw" in refusal(*arguments, "--set", "optimiser.method=muon")
     assert "Resuming in epoch 2" in command(*arguments).err
-    assert sanet.load("run").card.architecture == Compact(**ARCHITECTURE)
+    assert sanet.load("run").card.architecture == Compact(**ARCHITECTURES[version])

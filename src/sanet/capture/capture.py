@@ -10,30 +10,17 @@ import numpy as np
 from sanet.capture import checks
 from sanet.capture.scene import Scene
 from sanet.capture.slices import Slices
-from sanet.capture.survey import Survey, survey
+from sanet.capture.survey import Care, Survey
 from sanet.errors import SanetError
-from sanet.io.images import fitted
+from sanet.io.images import fitted, range_gain
 from sanet.io.metadata import Metadata
-from sanet.io.picture import Box, Floats, Picture, Pixels, Raster, Size, Stack, evenly
+from sanet.io.picture import Box, Floats, Picture, Pixels, Raster, Size, Stack
 from sanet.optics import align
 from sanet.optics.depth import DepthMeter
 from sanet.optics.fuse import Merger
 from sanet.optics.refocus import refocus
 from sanet.progress import ahead, tracked
 
-
-class Care(NamedTuple):
-    """How closely the slices are looked at."""
-
-    small_side: int
-    aligning_side: int
-    still: float
-    """The motion, in pixels at that side, below which slices are not resampled."""
-    most_slices: int
-
-
-LEAST_MOTION = 1
-"""In pixels at the worst corner. Resampling for less would cost more detail than it saves."""
 TO_FUSE = Care(1024, 1024, 0.5, 1000)
 TO_READ_DEPTH = Care(384, 192, 0.77, 12)
 """Beside a given image, slices only tell depth, and networks read no more than 12, scaled down."""
@@ -104,8 +91,8 @@ class Capture:
     @cached_property
     def shown(self) -> Pixels:
         """The image as networks and previews see it: RGB over its type's whole range."""
-        gain = self._given.gain if self._given else self._slices.gain
-        return replace(Picture.of(self.raster), gain=gain).read()
+        values = self.raster.values
+        return self.raster.shown(range_gain([values]) if values.dtype == np.uint16 else 1)
 
     @cached_property
     def depth(self) -> Floats | None:
@@ -176,21 +163,13 @@ class Capture:
 
     @cached_property
     def _survey(self) -> Survey:
-        count, care, frame = len(self.stack), self._care, self._reference
-        if frame is not None and not 0 <= frame < count:
-            raise SanetError(f"{self.name}: has no slice {frame}; choose 0 to {count - 1}")
-        scale = min(1, care.aligning_side / max(self.stack[0].size))
-        image = self.scene.image
-        if image and self._given:
-            image = Picture.of(self.shown)
-        return survey(
-            self._slices,
-            evenly(count, min(count, care.most_slices)),
-            fitted(self.stack[0].size, care.aligning_side),
-            (image or count // 2) if frame is None else frame,
-            None if self._in_frame else max(care.still, LEAST_MOTION * scale),
-            self.scene.vouched or bool(self.scene.views),
-        )
+        count, reference = len(self.stack), self._reference
+        if reference is not None and not 0 <= reference < count:
+            raise SanetError(f"{self.name}: has no slice {reference}; choose 0 to {count - 1}")
+        image = Picture.of(self.shown) if self._given else self.scene.image
+        frame = image if reference is None else reference
+        vouched = self.scene.vouched or bool(self.scene.views)
+        return Survey(self._slices, self._care, frame, self._in_frame, vouched)
 
     @cached_property
     def _merged(self) -> _Merged:

@@ -1,13 +1,12 @@
 """A stack's slices, decoded as few times as memory allows."""
 
-from dataclasses import replace
 from functools import partial
 
 import cv2
 import numpy as np
 
-from sanet.io.images import averaged, fitted
-from sanet.io.picture import Picture, Pixels, Raster, Size, Stack
+from sanet.io.images import averaged, fitted, range_gain
+from sanet.io.picture import Pixels, Raster, Size, Stack, evenly
 from sanet.optics.lens import fill
 
 KEPT_BYTES = 2**27
@@ -22,7 +21,7 @@ class Slices:
         self.stack, self.size, self.small_size = stack, stack[0].size, small
         self.dtype = np.uint16 if any(each.deep for each in stack) else np.uint8
         self.channels = max(each.channels for each in stack)
-        self.gain = next((each.gain for each in stack if each.deep), stack[0].gain)
+        self._gain: float | None = None if self.dtype == np.uint16 else 1
         pixel = self.channels * np.dtype(self.dtype).itemsize
         self._keeps_full = (
             whole and len(stack) * pixel * self.size[0] * self.size[1] <= 2 * KEPT_BYTES
@@ -51,9 +50,11 @@ class Slices:
     def small_serves(self, at_least: int | None) -> bool:
         return self.small_size == self.size or bool(at_least and at_least <= max(self.small_size))
 
-    def shown(self, raster: Raster) -> Picture:
-        """For networks and for registration, to which a transparent margin must not be an edge."""
-        return replace(Picture.of(raster.values), gain=self.gain)
+    def gain(self) -> float:
+        """What lifts the counts to their type's range, going by the slices that a network sees."""
+        if self._gain is None:
+            self._gain = range_gain(self.small(n).values for n in evenly(len(self.stack), 12))
+        return self._gain
 
     def _decoded(self, index: int, size: Size, at_least: int | None) -> Raster:
         raster = self.stack[index].decode(at_least)

@@ -1,102 +1,114 @@
 """One look at small copies of the slices: which are usable, how they moved, how they were lit."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from sanet.capture import checks
 from sanet.capture.slices import Slices
 from sanet.errors import listing
-from sanet.io.images import resized
-from sanet.io.picture import Floats, Picture, Pixels, Size
+from sanet.io.images import fitted, resized, thumbnail
+from sanet.io.picture import Floats, Picture, Pixels, Raster, evenly
 from sanet.optics import align, exposure
 from sanet.progress import ahead, log, tracked
 
+LEAST_MOTION = 1
+"""In pixels at the worst corner. Resampling for less would cost more detail than it saves."""
 
-@dataclass(frozen=True)
+
+class Care(NamedTuple):
+    """How closely the slices are looked at."""
+
+    small_side: int
+    aligning_side: int
+    still: float
+    """The motion, in pixels at that side, below which slices are not resampled."""
+    most_slices: int
+    """Those between the slices that are looked at are taken to move evenly."""
+
+
+class _Look(NamedTuple):
+    swatch: Floats
+    outline: Floats
+    extremes: tuple[int, int]
+
+
 class Survey:
-    usable: list[int]
-    """All slices but those that were seen to be black or blown out."""
-    gains: Floats
-    """(T, C): what levels each slice's exposure and tint."""
-    span: int
-    """From the least count to the greatest."""
-    size: Size
-    """At which the motions hold."""
-    motions: Floats | None
-    """(T, 3, 3); None if nothing moves."""
+    def __init__(
+        self, slices: Slices, care: Care, frame: Picture | int | None, aligned: bool, vouched: bool
+    ) -> None:
+        """The `frame` is an all-in-focus image or a slice's index; by default the middle slice."""
+        stack = slices.stack
+        self.size = fitted(slices.size, care.aligning_side)
+        """At which the motions hold."""
+        self._slices, self._aligned = slices, aligned
+        self._looks: dict[int, _Look] = {}
 
+        seen = evenly(len(stack), min(len(stack), care.most_slices))
+        chain = self._chained(seen)
+        bad = exposure.failed(np.array([self._looks[n].swatch for n in seen]), slices.gain())
+        failed = np.compress(bad, seen).tolist()
+        self._good = [index for index in seen if index not in failed]
+        self.usable = [index for index in range(len(stack)) if index not in failed]
+        if not vouched:
+            checks.require_related([(stack[n].label, self._looks[n].outline) for n in self._good])
+        if failed:
+            log.info(
+                "Left out, as black or blown out: %s", listing([stack[n].label for n in failed])
+            )
+            chain = self._chained(self._good)  # it broke at each of them
 
-def survey(
-    slices: Slices,
-    looked_at: Sequence[int],
-    size: Size,
-    frame: Picture | int,
-    still: float | None,
-    vouched: bool,
-) -> Survey:
-    """The slices between those `looked_at` are taken to move evenly.
+        motions = self._in_frame(chain, frame)
+        still = max(care.still, LEAST_MOTION * max(self.size) / max(slices.size))
+        moves = max(align.displacement(motion, self.size) for motion in motions) >= still
+        self.motions = self._for_all(motions) if moves else None
+        """(T, 3, 3); None if nothing moves."""
 
-    The `frame` is an all-in-focus image or a slice's index. Motion below `still` pixels at `size`
-    is no reason to resample a stack; with None, none is.
-    """
-    swatches, outlines, extremes = {}, {}, {}
+    @cached_property
+    def gains(self) -> Floats:
+        """(T, C): what levels each slice's exposure and tint."""
+        swatches = [self._looks[index].swatch for index in self._good]
+        if self.motions is not None:
+            pairs = zip(swatches, self.motions[self._good], strict=True)
+            swatches = [align.moved(swatch, motion, self.size).clip(0) for swatch, motion in pairs]
+        return self._for_all(exposure.levelling(np.array(swatches)))
 
-    def looks(indices: Sequence[int]) -> Iterator[Pixels]:
-        rasters = tracked(ahead(slices.small, indices), "Aligning", len(indices))
-        for index, raster in zip(indices, rasters, strict=True):
-            pixels = resized(slices.shown(raster).read(), size)
-            swatches[index] = exposure.swatch(raster.values)
-            outlines[index] = checks.outline(Picture.of(pixels))
-            extremes[index] = raster.values.min(), raster.values.max()
+    @property
+    def span(self) -> int:
+        """From the least count to the greatest."""
+        return max(1, int(np.ptp([self._looks[index].extremes for index in self._good])))
+
+    def _chained(self, indices: Sequence[int]) -> list[Floats]:
+        looks = self._looking(indices)
+        return [np.eye(3) for _ in looks] if self._aligned else align.chained(looks)
+
+    def _looking(self, indices: Sequence[int]) -> Iterator[Pixels]:
+        """Notes what each slice is like, and gives it as registration takes it."""
+        looks = tracked(ahead(self._look, indices), "Aligning", len(indices))
+        for index, (pixels, look) in zip(indices, looks, strict=True):
+            self._looks[index] = look
             yield pixels
 
-    def motions_of(indices: Sequence[int]) -> list[Floats]:
-        return align.chained(looks(indices)) if still else [np.eye(3) for _ in looks(indices)]
+    def _look(self, index: int) -> tuple[Pixels, _Look]:
+        values = self._slices.small(index).values
+        pixels, extremes = self._pixels(values), (values.min(), values.max())
+        return pixels, _Look(exposure.swatch(values), checks.outline(Picture.of(pixels)), extremes)
 
-    chain = motions_of(looked_at)
-    bad = exposure.failed(np.array(list(swatches.values())), slices.gain())
-    failed = [index for index, is_bad in zip(looked_at, bad, strict=True) if is_bad]
-    good = [index for index in looked_at if index not in failed]
-    if not vouched:
-        checks.require_related([(slices.stack[index].label, outlines[index]) for index in good])
-    if failed:
-        log.info(
-            "Left out, as black or blown out: %s",
-            listing([slices.stack[i].label for i in failed], 5),
-        )
-        # The chain of neighbours broke at each of them.
-        chain = motions_of(good)
-    anchor = min(
-        good,
-        key=lambda index: abs(
-            index - (len(slices.stack) // 2 if isinstance(frame, Picture) else frame)
-        ),
-    )
-    to_first = np.linalg.inv(chain[good.index(anchor)])
-    if still and isinstance(frame, Picture):
-        pair = (
-            resized(each.read(min(size)), size)
-            for each in (frame, slices.shown(slices.small(anchor)))
-        )
-        to_first = to_first @ align.chained(pair)[1]
-    motions = np.array([motion @ to_first for motion in chain])
-    moves = still and max(align.displacement(motion, size) for motion in motions) >= still
-    lit = [
-        align.moved(swatches[i], motion, size).clip(0) if moves else swatches[i]
-        for i, motion in zip(good, motions, strict=True)
-    ]
+    def _pixels(self, values: Pixels) -> Pixels:
+        return resized(Raster(values).shown(self._slices.gain()), self.size)
 
-    def for_all(values: Floats) -> Floats:
-        return np.apply_along_axis(
-            lambda v: np.interp(range(len(slices.stack)), good, v), 0, values
-        )
+    def _in_frame(self, chain: list[Floats], frame: Picture | int | None) -> Floats:
+        anchor = len(chain) // 2
+        if isinstance(frame, int):
+            anchor = int(np.abs(np.subtract(self._good, frame)).argmin())
+        to_first = np.linalg.inv(chain[anchor])
+        if isinstance(frame, Picture) and not self._aligned:
+            middle = self._pixels(self._slices.small(self._good[anchor]).values)
+            to_first = to_first @ align.chained([thumbnail(frame, self.size), middle])[1]
+        return np.array(chain) @ to_first
 
-    return Survey(
-        [index for index in range(len(slices.stack)) if index not in failed],
-        for_all(exposure.levelling(np.array(lit))),
-        max(1, int(np.ptp([extremes[index] for index in good]))),
-        size,
-        for_all(motions) if moves else None,
-    )
+    def _for_all(self, values: Floats) -> Floats:
+        everyone = range(len(self._slices.stack))
+        return np.apply_along_axis(lambda each: np.interp(everyone, self._good, each), 0, values)

@@ -44,6 +44,7 @@ class Merger:
         width, height = size
         self.sums = [np.zeros((channels + 1, height, width), np.float32)]
         """For each level, its weighted channels and then its weights. The last is no band."""
+        self.extremes = np.inf, -np.inf
         while len(self.sums) < 2 or min(width, height) > COARSEST:
             width, height = (width + 1) // 2, (height + 1) // 2
             self.sums.append(np.zeros((channels + 1, height, width), np.float32))
@@ -53,6 +54,7 @@ class Merger:
 
         Gives the slice's energy at half its size, at a quarter, and so on.
         """
+        self.extremes = min(self.extremes[0], values.min()), max(self.extremes[1], values.max())
         planes: Any = np.moveaxis(values, -1, 0)
         energies: list[Floats] = []
         for sums, next_sums in zip(self.sums, self.sums[1:], strict=False):
@@ -68,7 +70,7 @@ class Merger:
         return energies
 
     def result(self, gain: float, dtype: Any) -> Pixels:
-        """(H, W, C), times `gain`. It uses the sums up."""
+        """(H, W, C), times `gain`, with no count beyond the slices'. It uses the sums up."""
         image = None
         while self.sums:
             *planes, weights = self.sums.pop()
@@ -80,7 +82,7 @@ class Merger:
         result = np.empty((*weights.shape, len(planes)), dtype)
         for index, plane in enumerate(planes):
             plane *= gain
-            result[..., index] = np.rint(plane.clip(0, np.iinfo(dtype).max, out=plane), out=plane)
+            result[..., index] = np.rint(plane.clip(*self.extremes, out=plane), out=plane)
         return result
 
 
