@@ -13,6 +13,7 @@ from PIL.ExifTags import IFD, Base
 from scenes import camera, psnr, read, save, save_slices, scene
 
 import sanet
+from sanet.io.writing import write_image
 
 IMAGE, MASK, SLICES = scene(height=96, width=128)
 PROFILE = imagecodecs.cms_profile(
@@ -59,6 +60,19 @@ def test_cutout_keeps_them_and_the_mask_has_none(command, tmp_path):
     assert_kept("a.autofocus.png")
     with Image.open("a.png") as mask:
         assert (dict(mask.getexif()), mask.info) == ({}, {"Software": "sanet mask"})
+
+
+@pytest.mark.parametrize(
+    "name", ["stacks/macro-pcb/pcb_001.jpg", "files/pug.heic", "files/cat.hif"]
+)
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif"])
+def test_real_cameras_exif_is_written(shared, tmp_path, name, suffix):
+    source = sanet.open_capture(shared / "data" / name).metadata
+    write_image(path := tmp_path / f"a{suffix}", IMAGE, "fusion", source)
+    written = sanet.open_capture(path).metadata
+    assert written.taken == source.taken is not None
+    assert written.tags[Base.Model] == source.tags[Base.Model]
+    assert written.tags[IFD.Exif].keys() == source.tags[IFD.Exif].keys()
 
 
 def test_cameras_adobe_rgb_becomes_a_profile(command, tmp_path):

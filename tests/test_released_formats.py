@@ -1,4 +1,4 @@
-"""What versions 0.1.0 and 0.2.0 stored still opens. Their files are rebuilt here, value for value."""
+"""What versions 0.1.0 and 0.2.0 stored still opens. It is rebuilt here, value for value."""
 
 import json
 import zlib

@@ -64,6 +64,21 @@ def test_signal_publishes_nothing_and_the_run_resumes(command, dataset, monkeypa
     assert Path("run/model.safetensors").exists()
 
 
+def test_signal_to_the_whole_job_spares_its_loaders(dataset, tmp_path):
+    options = "--set", "epochs=50", "--workers", "1", "--data", dataset, "-o", tmp_path
+    program = [sys.executable, "-m", "sanet", "train", "tiny", *SMALL, *options]
+    with subprocess.Popen(
+        program, stderr=subprocess.PIPE, text=True, start_new_session=True
+    ) as job:
+        while "Epoch 1" not in job.stderr.readline():
+            assert job.poll() is None
+        os.killpg(job.pid, signal.SIGTERM)
+        said = job.communicate(timeout=120)[1]
+    assert job.returncode == 1
+    assert "stopped and saved" in said
+    assert "Traceback" not in said
+
+
 def test_tasks_that_do_not_match_the_devices(refusal, dataset, monkeypatch):
     monkeypatch.setenv("SLURM_STEP_NUM_TASKS", "3")
     line = refusal("train", "tiny", "--data", dataset, "--devices", 2, "-o", "run")

@@ -14,6 +14,7 @@ from sanet.capture.checks import require_light_field
 from sanet.capture.grouping import Grouping, grouped
 from sanet.capture.scene import Scene
 from sanet.errors import SanetError
+from sanet.io.decoding import CAMERA_RAW
 from sanet.io.images import developed, open_image
 from sanet.io.names import as_grid, files_in, folders_in, plain, scene_name
 from sanet.io.picture import Picture, Pixels, Stack
@@ -81,7 +82,11 @@ def open_groups(path: Path, grouping: Grouping) -> list[Scene]:
     scenes, first = [], 0
     for frames in grouped(open_slices(stack_files(path)), grouping, path):
         label = scene_name(Path(frames[0].label)) if path.is_dir() else first
-        scenes.append(_as_photograph(Scene(f"{name_of(path)}-{label}", stack=as_one_stack(frames))))
+        require_within_limits(frames[0].label, slices=len(frames))
+        files = [Path(each.label) for each in frames]
+        # Each stack has its own white balance.
+        stack = open_stack(files) if files[0].suffix.lower() in CAMERA_RAW else as_one_stack(frames)
+        scenes.append(_as_photograph(Scene(f"{name_of(path)}-{label}", stack=stack)))
         first += len(frames)
     return scenes
 

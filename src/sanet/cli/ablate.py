@@ -22,6 +22,7 @@ def ablate(
     devices: options.Devices = 1,
     workers: options.Workers = None,
     backbones: options.Backbones = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Train and score the ablation ladder: the paper's Table 2."""
     import sanet
@@ -34,5 +35,6 @@ def ablate(
         variants or list(sanet.nn.VARIANTS),
         seeds,
         sanet.Machine(device, devices, workers=workers, backbones=backbones),
+        overwrite,
     )
     print(table.markdown(), end="")

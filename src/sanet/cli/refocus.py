@@ -28,7 +28,7 @@ def refocus(
     from sanet.io.stacks import image_files
     from sanet.io.writing import require_outside, require_replaceable, write_image
 
-    require_outside(output, [views])
+    require_outside([output], [views])
     paths = [output / f"slice-{index:02}.png" for index in range(slices)]
     if output.exists() and not set(image_files(output)) <= set(paths):
         raise SanetError(

@@ -92,15 +92,19 @@ def picture(row: SceneRow, role: str) -> Pixels | None:
     return resized(pixels, fitted((pixels.shape[1], pixels.shape[0]), THUMBNAIL_SIDE))
 
 
+def file_names(stem: str) -> list[str]:
+    return [f"{stem}.pdf", f"{stem}.png"]
+
+
 def write_figure(figure: Figure, stem: Path) -> Path:
     """Write PDF and PNG; returns the PNG."""
     # Publishers refuse Type 3 fonts.
     with rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        for suffix in ("pdf", "png"):
-            figure.savefig(file := io.BytesIO(), format=suffix, dpi=130)
-            write_bytes(stem.with_name(f"{stem.name}.{suffix}"), file.getvalue())
-    return stem.with_name(f"{stem.name}.png")
+        for path in map(stem.with_name, file_names(stem.name)):
+            figure.savefig(file := io.BytesIO(), format=path.suffix[1:], dpi=130)
+            write_bytes(path, file.getvalue())
+    return path
 
 
 def _style(groups: Sequence[Benchmark], names: Sequence[str] = ()) -> AbstractContextManager[None]:

@@ -1,26 +1,22 @@
 """Score files to tables, figures and one self-contained page."""
 
 import base64
-import hashlib
 import io
-import json
 import re
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader
 from PIL import Image
 
-from sanet.errors import unreadable
 from sanet.evaluation import comparison, figures
+from sanet.evaluation.manifest import claimed
 from sanet.evaluation.score_file import ALL_SCORES, SceneRow, ScoreFile
-from sanet.io.writing import require_replaceable, write_text
+from sanet.evaluation.tables import Table
+from sanet.io.writing import write_text
 
 WORST_SCENES = 6
-MANIFEST = ".sanet-report.json"
-"""CSV has no room for our mark, and a table that its user has edited is no longer ours."""
 
 
 def report(
@@ -43,11 +39,16 @@ def report(
         "intervals": comparison.interval_table(groups),
         "differences": comparison.difference_table(groups),
     }
-    names = [f"{name}.{suffix}" for name in tables for suffix in ("md", "csv", "tex")]
-    for stem in ["curves", *(_grid_name(number, group) for number, group in enumerate(groups, 1))]:
-        names += [f"{stem}.png", f"{stem}.pdf"]
-    paths = [output / name for name in ("index.html", *names)]
-    require_replaceable(paths, overwrite, is_ours=partial(_is_as_written, _manifest(output)))
+    names = ["index.html", *figures.file_names("curves")]
+    names += [name for stem in tables for name in Table.file_names(stem)]
+    with claimed(
+        output, names + grid_names([each.methods[0].dataset for each in groups]), overwrite
+    ):
+        _write(tables, groups, output)
+    return output / "index.html"
+
+
+def _write(tables: dict[str, Table], groups: Sequence[comparison.Benchmark], output: Path) -> None:
     for name, table in tables.items():
         table.write(output / name)
     curves = figures.write_figure(figures.curve_figure(groups), output / "curves")
@@ -60,14 +61,11 @@ def report(
         worst_scenes=_worst_scenes,
     )
     write_text(output / "index.html", html)
-    digests = _manifest(output) | {path.name: _digest(path) for path in paths if path.exists()}
-    write_text(output / MANIFEST, json.dumps({"format": 1, "files": digests}, indent=1))
-    return output / "index.html"
 
 
 def write_grids(groups: Sequence[comparison.Benchmark], output: Path) -> list[Path]:
     return [
-        figures.write_figure(figure, output / _grid_name(number, group))
+        figures.write_figure(figure, output / _grid_stem(number, group.methods[0].dataset))
         for number, group in enumerate(groups, start=1)
         if (figure := figures.grid_figure(group))
     ]
@@ -78,23 +76,14 @@ def slug(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[:60]
 
 
-def _grid_name(number: int, group: comparison.Benchmark) -> str:
-    return f"grid-{number}-{slug(group.methods[0].dataset)}"
+def grid_names(datasets: Sequence[str]) -> list[str]:
+    """The files that `write_grids` may write for benchmarks of these names."""
+    stems = (_grid_stem(number, name) for number, name in enumerate(datasets, start=1))
+    return [name for stem in stems for name in figures.file_names(stem)]
 
 
-def _manifest(output: Path) -> dict[str, str]:
-    if not (path := output / MANIFEST).exists():
-        return {}
-    with unreadable(path, "delete it"):
-        return json.loads(path.read_bytes())["files"]
-
-
-def _is_as_written(digests: dict[str, str], path: Path) -> bool:
-    return digests.get(path.name) == _digest(path)
-
-
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+def _grid_stem(number: int, dataset: str) -> str:
+    return f"grid-{number}-{slug(dataset)}"
 
 
 def _worst_scenes(scores: ScoreFile) -> list[dict[str, Any]]:

@@ -63,13 +63,14 @@ class Table:
             f"{title}: {name}" if title else name for title, names in self.groups for name in names
         ]
 
+    @staticmethod
+    def file_names(stem: str) -> list[str]:
+        return [f"{stem}.md", f"{stem}.csv", f"{stem}.tex"]
+
     def write(self, stem: Path) -> None:
-        for suffix, text in (
-            (".md", self.markdown()),
-            (".csv", self.csv()),
-            (".tex", self.latex()),
-        ):
-            write_text(stem.with_name(stem.name + suffix), text)
+        texts = self.markdown(), self.csv(), self.latex()
+        for name, text in zip(self.file_names(stem.name), texts, strict=True):
+            write_text(stem.with_name(name), text)
 
     def markdown(self) -> str:
         def escaped(text: str) -> str:

@@ -8,7 +8,8 @@ from sanet.datasets.check import shared_scenes
 from sanet.errors import SanetError, listing
 from sanet.evaluation.comparison import benchmarks
 from sanet.evaluation.evaluate import evaluate, require_whole
-from sanet.evaluation.report import slug, write_grids
+from sanet.evaluation.manifest import claimed
+from sanet.evaluation.report import grid_names, slug, write_grids
 from sanet.evaluation.score_file import ScoreFile
 from sanet.evaluation.tables import Table
 from sanet.experiments.table import ablation_table
@@ -31,6 +32,7 @@ def ablate(
     variants: Sequence[str] = tuple(VARIANTS),
     seeds: int = 3,
     machine: Machine | None = None,
+    overwrite: bool = False,
 ) -> Table:
     """Writes Table 2 and its picture grids into `output`. Finished work is not done again."""
     output, machine = Path(output), machine or Machine()
@@ -46,15 +48,17 @@ def ablate(
     _require_fair(recipe, datasets, tests)
     labelled = [(_label(test), test) for test in tests]
     results: dict[str, list[list[ScoreFile]]] = {variant: [] for variant in variants}
-    for number, ((variant, seed), each) in enumerate(recipes.items(), start=1):
-        log.info("Run %d of %d: %s, seed %d", number, len(recipes), variant, seed)
-        model = train(each, datasets, output / variant / f"seed-{seed}", machine)
-        results[variant].append(
-            [_scored(model, variant, test, label, machine) for label, test in labelled]
-        )
-    table = ablation_table(results, recipe)
-    table.write(output / "table2")
-    write_grids(benchmarks([scores for runs in results.values() for scores in runs[0]]), output)
+    names = Table.file_names("table2") + grid_names([test.name for test in tests])
+    with claimed(output, names, overwrite):
+        for number, ((variant, seed), each) in enumerate(recipes.items(), start=1):
+            log.info("Run %d of %d: %s, seed %d", number, len(recipes), variant, seed)
+            model = train(each, datasets, output / variant / f"seed-{seed}", machine)
+            results[variant].append(
+                [_scored(model, variant, test, label, machine) for label, test in labelled]
+            )
+        table = ablation_table(results, recipe)
+        table.write(output / "table2")
+        write_grids(benchmarks([scores for runs in results.values() for scores in runs[0]]), output)
     return table
 
 
@@ -82,5 +86,7 @@ def _scored(model: Path, variant: str, test: Dataset, label: str, machine: Machi
     maps = model.parent / "scores" / label
     path = maps.with_suffix(".json")
     if not path.exists():
-        evaluate(load(model, machine.device), test, method=variant, maps=maps).save(path)
+        evaluate(load(model, machine.device), test, method=variant, maps=maps, overwrite=True).save(
+            path
+        )
     return ScoreFile.load(path)

@@ -55,7 +55,7 @@ def simulate(
         dataset.require_masks()
     elif missing := [entry.name for entry in dataset if entry.name not in measured]:
         raise SanetError(f"{maps}: has no map for {listing(missing)}; add them; or use --list")
-    require_outside(output, dataset.folders)
+    require_outside([output], dataset.folders)
     _claim(output, _Settings(dataset.name, slices, seed, staging, bool(maps)))
     for entry in tracked(dataset, "Simulating", len(dataset)):
         random = np.random.default_rng([seed, zlib.crc32(entry.name.encode(errors="replace"))])

@@ -43,8 +43,7 @@ def planned(jobs: Sequence[Job], outputs: Outputs, writing: Writing) -> list[Job
                 "rename the scenes, or give each its own output"
             )
     inputs = {file for job in jobs for file in job.files}
-    for folder in {path.parent for path in everything}:
-        require_outside(folder, {source for job in jobs for source in job.folders})
+    require_outside({path.parent for path in everything}, (f for job in jobs for f in job.folders))
     first, step = writing.shard
     plans = share = plans[first % step :: step]
     if writing.skip_existing:

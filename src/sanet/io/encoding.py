@@ -3,11 +3,13 @@
 import io
 import struct
 import zlib
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from PIL import Image, PngImagePlugin, TiffImagePlugin
-from PIL.ExifTags import IFD, Base
+from PIL.ExifTags import Base
 
 from sanet.io.images import range_gain
 from sanet.io.metadata import MARK, Metadata
@@ -59,7 +61,9 @@ def tiff(raster: Raster, metadata: Metadata) -> bytes:
     import tifffile
 
     values, channels, scale = _interleaved(raster), raster.values.shape[2], metadata.scale
-    tables = {tag: value for tag, value in metadata.tags.items() if isinstance(value, dict)}
+    tables = {
+        tag: value for tag, value in _writable(metadata.tags).items() if isinstance(value, dict)
+    }
     texts = {tag: value for tag, value in metadata.tags.items() if isinstance(value, str)}
     options: dict[str, Any] = {"photometric": "rgb" if channels == 3 else "minisblack"}
     if channels not in (1, 3) or (scale and raster.alpha is None):
@@ -119,11 +123,25 @@ def _interleaved(raster: Raster) -> Pixels:
 
 def _exif(metadata: Metadata) -> Image.Exif:
     exif = Image.Exif()
-    for tag, value in {**metadata.tags, Base.Software: _software(metadata)}.items():
-        exif[tag] = _raw(value) if isinstance(value, str) else value
-    if IFD.Exif in metadata.tags:
-        exif[Base.Orientation] = 1
+    exif.update(_writable(metadata.tags) | {Base.Software: _software(metadata)})
     return exif
+
+
+def _writable(tags: Mapping[int, Any], group: int | None = None) -> dict[int, Any]:
+    """Cameras give some tags a type that the standard does not, and that Pillow cannot write."""
+    kept = {}
+    for tag, value in tags.items():
+        if isinstance(value, dict):
+            kept[tag] = _writable(value, tag)
+            continue
+        with suppress(struct.error, TypeError, ValueError, AttributeError):
+            trial = TiffImagePlugin.ImageFileDirectory_v2(group=group)
+            trial[tag] = value = (
+                _raw(value) if isinstance(value, str) and not value.isascii() else value
+            )
+            trial.tobytes()
+            kept[tag] = value
+    return kept
 
 
 def _raw(text: str) -> bytes:

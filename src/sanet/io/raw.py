@@ -24,12 +24,8 @@ def raw_frames(paths: Sequence[Path]) -> list[Picture]:
     rawpy = extra("rawpy", "raw", f"{paths[0]}: camera raw")
 
     def header(path: Path) -> Any:
-        with (
-            unreadable(path, "develop it to TIFF or JPEG"),
-            path.open("rb") as file,
-            rawpy.RawPy() as raw,
-        ):
-            raw.open_buffer(file)
+        with unreadable(path, "develop it to TIFF or JPEG"), rawpy.RawPy() as raw:
+            raw.open_file(str(path))
             balance = raw.camera_whitebalance
             return raw.sizes, balance if balance[0] > 0 else raw.daylight_whitebalance
 
@@ -37,7 +33,7 @@ def raw_frames(paths: Sequence[Path]) -> list[Picture]:
     balance = headers[len(paths) // 2][1]
 
     def decode(path: Path, at_least: int | None) -> Raster:
-        with unreadable(path), path.open("rb") as file, rawpy.imread(file) as raw:
+        with unreadable(path), rawpy.imread(str(path)) as raw:
             half = bool(at_least and 2 * at_least <= min(raw.sizes.width, raw.sizes.height))
             developed = raw.postprocess(
                 half_size=half,

@@ -116,8 +116,12 @@ def require_replaceable(
         )
 
 
-def require_outside(output: Path, folders: Iterable[Path]) -> None:
+def require_outside(outputs: Iterable[Path], folders: Iterable[Path]) -> None:
     """A file written among slices would be read back as one."""
-    for folder in set(folders):
-        if output.resolve().is_relative_to(folder.resolve()):
-            raise SanetError(f"{output}: lies in the input folder {folder}; write it elsewhere")
+    inputs = {folder.resolve(): folder for folder in set(folders)}
+    for output in outputs:
+        place = output.resolve()
+        for folder in filter(inputs.__contains__, (place, *place.parents)):
+            raise SanetError(
+                f"{output}: lies in the input folder {inputs[folder]}; write it elsewhere"
+            )

@@ -1,5 +1,6 @@
 """The Lightning wrapper: one step of training, and one pass over validation."""
 
+import signal
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,7 @@ from torch.utils.data import DataLoader
 from sanet.errors import SanetError
 from sanet.metrics import score_map
 from sanet.nn.layers import with_channels_last
+from sanet.training import signals
 from sanet.training.optimiser import build_optimiser
 from sanet.training.recipe import Recipe
 from sanet.training.run import Progress
@@ -125,7 +127,7 @@ class Learner(LightningModule):
             sampler=[(epoch, index) for index in indices[self.global_rank :: world]],
             num_workers=self.workers,
             pin_memory=self.device.type == "cuda",
-            worker_init_fn=single_threaded,
+            worker_init_fn=_as_loader,
         )
 
 
@@ -136,5 +138,7 @@ def diverged(progress: Progress) -> SanetError:
     )
 
 
-def single_threaded(_: int) -> None:
+def _as_loader(_: int) -> None:
+    """A signal reaches the whole job, but a loader must last until its run has saved."""
+    signals.handle(signal.SIG_IGN)
     cv2.setNumThreads(0)

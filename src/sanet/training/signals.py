@@ -9,7 +9,7 @@ from typing import Any
 STOPPING = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGUSR1")]
 
 
-def handle(handler: Callable[[int, Any], None]) -> dict[signal.Signals, Any]:
+def handle(handler: Callable[[int, Any], None] | signal.Handlers) -> dict[signal.Signals, Any]:
     """Gives the handlers that it replaces. Only the main thread can have any."""
     is_main = threading.current_thread() is threading.main_thread()
     return {each: signal.signal(each, handler) for each in STOPPING if is_main}
