@@ -12,6 +12,7 @@ from sanet.io.masks import read_depth, read_mask
 from sanet.io.picture import Floats, Pixels, evenly
 from sanet.optics.align import chained, displacement
 from sanet.optics.lens import fill
+from sanet.optics.sharpness import sharpest_slice
 
 
 def measured_depth(entry: Entry) -> Floats:
@@ -55,7 +56,7 @@ def measure(entry: Entry, seed: int) -> dict[str, float]:
         "alignment's worst error, pixels": alignment_error(stack, np.random.default_rng(seed)),
     }
     if subject is not None:
-        best = sanet.Prediction(capture, np.float32(subject)).best_slice
+        best = capture.slice_at(sharpest_slice(capture.depth, np.float32(subject)))
         row["share in which autofocus finds the subject's slice"] = best == 1
     return row
 

@@ -18,6 +18,7 @@ import sanet
 from benchmarks.measuring import command_seconds, seconds, seconds_and_peak, yardstick
 from sanet.capture.sample import sample_scene
 from sanet.inference import batch
+from sanet.inference.clicks import Prompt
 from sanet.inference.jobs import Reading, scene_jobs
 from sanet.inference.outputs import MaskOutputs
 from sanet.io import writing
@@ -49,7 +50,9 @@ class Bench:
         )
 
         def run() -> None:
-            assert all("mask" in result for result in batch.predict(model, jobs, outputs))
+            assert all(
+                "mask" in result for result in batch.predict(model, jobs, outputs, Prompt(), False)
+            )
 
         return seconds(run) / count
 

@@ -10,9 +10,10 @@ import sanet
 from sanet.capture.sample import sample_scene
 from sanet.io.picture import from_unit
 from sanet.optics.align import chained, displacement
+from sanet.optics.cutouts import cut_out
 from sanet.optics.edges import guided
 from sanet.optics.lens import Surface, render
-from sanet.optics.matting import cut_out
+from sanet.optics.sharpness import sharpest_slice
 
 SIZE = 320, 240
 IMAGE, MASK, SLICES = scene(3, SIZE[1], SIZE[0], slices=7)
@@ -94,7 +95,7 @@ def test_autofocus_finds_the_subjects_slice(true):
     ones, subject = np.ones(MASK.shape, np.float32), MASK / np.float32(255)
     surfaces = [Surface(ones, 0 * ones), Surface(subject, ones * (1 - true / 11))]
     slices = map(from_unit, render(IMAGE, surfaces, np.linspace(1, 0, 12), aperture=8))
-    assert sanet.Prediction(sanet.open_capture(stack=list(slices)), subject).best_slice == true
+    assert round(sharpest_slice(sanet.open_capture(stack=list(slices)).depth, subject)) == true
 
 
 def views_of_two_planes(near=1.5, far=-0.5):

@@ -1,5 +1,4 @@
 import csv
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -7,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
+from programs import browser, program
 from scenes import read, save
 
 import sanet
@@ -16,13 +15,6 @@ from sanet.evaluation.figures import grid_figure
 
 METHODS = {"=1+1": 0, "a_b&c": 3, "<script>document.title='run'</script>": 8}
 """Each name, and how far its maps are off."""
-
-
-def program(*names):
-    found = next(filter(None, map(shutil.which, names)), None)
-    if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {names[0]} on the PATH")
-    return found
 
 
 @pytest.fixture(scope="module")
@@ -85,9 +77,8 @@ def test_latex_compiles(report, tmp_path):
 
 def test_page_sorts_and_stands_alone(report, tmp_path):
     alone = Path(shutil.copy(report / "index.html", tmp_path))
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program("chromium", "google-chrome"))
-        page, requests = browser.new_page(), []
+    with browser() as chromium:
+        page, requests = chromium.new_page(), []
         page.on("request", lambda request: requests.append(request.url))
         page.goto(alone.as_uri())
         for order in (list(METHODS)[::-1], list(METHODS)):

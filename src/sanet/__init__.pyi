@@ -21,9 +21,11 @@ from .inference.session import Session as Session
 from .metrics import score_map as score_map
 from .nn.convert import convert as convert
 from .nn.export import export as export
+from .optics.brush import Stroke as Stroke
 from .optics.refocus import refocus as refocus
 from .training.machine import Machine as Machine
 from .training.recipe import load_recipe as load_recipe
 from .training.train import train as train
+from .viewer.server import view as view
 
 __version__: str

@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from functools import cache
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING, TypeVar
@@ -17,6 +18,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 log = logging.getLogger("sanet")
+watcher: ContextVar[Callable[[str, int, int], None] | None] = ContextVar("watcher", default=None)
+"""Is told of long work in place of the terminal: what, how far, of how much. It may raise."""
 _BARS_LOCK = threading.Lock()
 
 
@@ -39,6 +42,12 @@ class _Messages(logging.Handler):
 
 def tracked(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
     """Show a bar with the time left, if a terminal is watching and the log is on."""
+    if watch := watcher.get():
+        watch(description, 0, total)
+        for done, item in enumerate(items, start=1):
+            yield item
+            watch(description, done, total)
+        return
     if total < 2 or not log.isEnabledFor(logging.INFO) or not sys.stderr.isatty():
         yield from items
         return

@@ -1,5 +1,6 @@
 """A scene, and all that follows from its slices alone. Each thing is computed once."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -12,9 +13,9 @@ from sanet.capture.scene import Scene
 from sanet.capture.slices import Slices
 from sanet.capture.survey import Care, Survey
 from sanet.errors import SanetError
-from sanet.io.images import fitted, range_gain
+from sanet.io.images import averaged, fitted, range_gain
 from sanet.io.metadata import Metadata
-from sanet.io.picture import Box, Floats, Picture, Pixels, Raster, Size, Stack
+from sanet.io.picture import Box, Floats, Picture, Pixels, Raster, Size, Stack, from_unit, to_unit
 from sanet.optics import align
 from sanet.optics.depth import DepthMeter
 from sanet.optics.fuse import Merger
@@ -24,6 +25,8 @@ from sanet.progress import ahead, tracked
 TO_FUSE = Care(1024, 1024, 0.5, 1000)
 TO_READ_DEPTH = Care(384, 192, 0.77, 12)
 """Beside a given image, slices only tell depth, and networks read no more than 12, scaled down."""
+OVERVIEW_SIDE = 1024
+MOST_BLENDED = 5
 
 
 class Fusion(NamedTuple):
@@ -40,16 +43,24 @@ class _Merged(NamedTuple):
 
 
 class Capture:
-    def __init__(self, scene: Scene, reference: int | None = None, fuse: bool = False) -> None:
+    def __init__(
+        self,
+        scene: Scene,
+        reference: int | None = None,
+        fuse: bool = False,
+        without: Iterable[int] = (),
+    ) -> None:
         """The frame is that of slice `reference`, or the scene's image, or its middle slice.
 
-        With `fuse`, the image is the slices' fusion even if the scene has one.
+        With `fuse`, the image is the slices' fusion even if the scene has one. The slices `without`
+        which it is to do keep their numbers and are aligned, but take no other part.
         """
         if fuse and not (scene.stack or scene.views):
             raise SanetError(f"{scene.name}: is one photograph; give a focal stack")
         if not scene.vouched:
             checks.require_same_shape(scene)
         self.scene, self.name, self._reference = scene, scene.name, reference
+        self.without = frozenset(without)
         centre = (
             scene.views[len(scene.views) // 2][len(scene.views[0]) // 2] if scene.views else None
         )
@@ -91,8 +102,18 @@ class Capture:
     @cached_property
     def shown(self) -> Pixels:
         """The image as networks and previews see it: RGB over its type's whole range."""
+        return self.raster.shown(self.gain)
+
+    @cached_property
+    def gain(self) -> float:
+        """What lifts the image's counts to their type's range."""
         values = self.raster.values
-        return self.raster.shown(range_gain([values]) if values.dtype == np.uint16 else 1)
+        return range_gain([values]) if values.dtype == np.uint16 else 1
+
+    @cached_property
+    def overview(self) -> Pixels:
+        """`shown`, with no side over 1024 pixels."""
+        return averaged(self.shown, fitted(self.size, OVERVIEW_SIDE))
 
     @cached_property
     def depth(self) -> Floats | None:
@@ -107,9 +128,30 @@ class Capture:
 
     @property
     def usable(self) -> list[int]:
-        """The indices of all slices but the black and the blown out."""
+        """The indices of all slices but the black, the blown out and those to do without."""
         taken_whole = not self.stack or (self._given and self._in_frame)
-        return list(range(len(self.stack))) if taken_whole else self._survey.usable
+        return self._wanted(range(len(self.stack)) if taken_whole else self._survey.usable)
+
+    def slice_at(self, depth: float) -> int:
+        """The nearest usable one."""
+        return min(self.usable, key=lambda index: abs(index - depth))
+
+    def slice_sharp_at(self, x: float, y: float) -> int:
+        width, height = self.size
+        if self.depth is None or not (0 <= x < width and 0 <= y < height):
+            raise SanetError(f"{self.name}: has no depth at {x:g},{y:g}; choose a place in a stack")
+        return self.slice_at(self.depth[int(y), int(x)])
+
+    def focused_at(self, depth: Floats, region: Pixels) -> Pixels:
+        """Like `overview`, but with each place focused at its `depth`; exactly so in `region`."""
+        wanted = np.quantile(depth[region], (np.arange(MOST_BLENDED) + 0.5) / MOST_BLENDED)
+        chosen, size = sorted(set(map(self.slice_at, wanted))), depth.shape[::-1]
+        blend = np.zeros((*depth.shape, 3), np.float32)
+        for index, own in zip(chosen, np.eye(len(chosen)), strict=True):
+            pixels = self.shown_slice(index).read(max(size))
+            share = np.interp(depth, chosen, own).astype(np.float32)
+            blend += share[..., None] * to_unit(averaged(pixels, size))
+        return from_unit(blend, np.uint16)
 
     @property
     def moves(self) -> bool:
@@ -133,17 +175,25 @@ class Capture:
 
     @cached_property
     def shown_stack(self) -> Stack:
-        """The usable slices, aligned, as networks and previews see them."""
+        """The usable slices."""
+        return list(map(self.shown_slice, self.usable))
 
-        def picture(index: int) -> Picture:
-            def decode(at_least: int | None) -> Raster:
-                small = self._slices.small_serves(at_least)
-                return Raster(self.aligned(index, small).values)
+    def shown_slice(self, index: int) -> Picture:
+        """Aligned, as networks and previews see it."""
 
-            deep = self._slices.dtype == np.uint16
-            return replace(self.stack[index], decode=decode, deep=deep, gain=self._slices.gain)
+        def decode(at_least: int | None) -> Raster:
+            return Raster(self.aligned(index, self._slices.small_serves(at_least)).values)
 
-        return list(map(picture, self.usable))
+        deep = self._slices.dtype == np.uint16
+        return replace(self.stack[index], decode=decode, deep=deep, gain=self._slices.gain)
+
+    def _wanted(self, indices: Iterable[int]) -> list[int]:
+        if unknown := self.without - set(range(len(self.stack))):
+            raise SanetError(f"{self.name}: has no slice {min(unknown)} to leave out; count from 0")
+        wanted = [index for index in indices if index not in self.without]
+        if self.stack and not wanted:
+            raise SanetError(f"{self.name}: has no slice left; keep at least one")
+        return wanted
 
     @property
     def _source(self) -> Picture:
@@ -180,10 +230,9 @@ class Capture:
         merger, meter = Merger(size, slices.channels), DepthMeter()
         covered: Pixels | None = None
         alphas: list[Pixels | None] = []
-        rasters = ahead(partial(self.aligned, small=small), found.usable)
-        for index, raster in zip(
-            found.usable, tracked(rasters, "Fusing", len(found.usable)), strict=True
-        ):
+        wanted = self._wanted(found.usable)
+        rasters = ahead(partial(self.aligned, small=small), wanted)
+        for index, raster in zip(wanted, tracked(rasters, "Fusing", len(wanted)), strict=True):
             coverage = self._coverage(index, raster)
             energies = merger.add(raster.values, found.gains[index] * to_levels, coverage)
             meter.add(index, energies, coverage)

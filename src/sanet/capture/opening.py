@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -45,10 +45,11 @@ def open_capture(
     frames: range | None = None,
     align: bool = True,
     reference: int | None = None,
+    without: Iterable[int] = (),
 ) -> Capture:
     """A scene, as for `open_scene`, of which only the slices in `frames` are used."""
     scene = open_scene(path, image=image, stack=stack, grid=grid)
-    return Capture(narrowed(scene, frames, align), reference)
+    return Capture(narrowed(scene, frames, align), reference, without=without)
 
 
 def open_scene(

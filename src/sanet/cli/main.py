@@ -26,6 +26,7 @@ from sanet.cli import (
     report,
     simulate,
     train,
+    view,
 )
 from sanet.errors import SanetError, described, options_at_hand
 from sanet.progress import log, show_messages
@@ -66,6 +67,7 @@ app = typer.Typer(
 )
 for command in (
     predict.predict,
+    view.view,
     demo.demo,
     fuse.fuse,
     refocus.refocus,

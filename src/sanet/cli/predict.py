@@ -1,12 +1,15 @@
 import json
+import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from sanet.cli import batches, options
-from sanet.errors import SanetError
+from sanet.errors import SanetError, listing
 from sanet.progress import log
+
+NUMBER = r"-?\d+(\.\d*)?"
 
 
 def predict(
@@ -25,6 +28,32 @@ def predict(
     cutout: Annotated[
         bool, Option("--cutout", help="Also write the subject with transparency.")
     ] = False,
+    background: Annotated[
+        str | None,
+        Option(metavar="COLOUR|FILE|blur", help="Write the cut-out on this background."),
+    ] = None,
+    crop: Annotated[
+        bool, Option("--crop", help="Write the cut-out cropped to the subject.")
+    ] = False,
+    margin: Annotated[
+        float, Option(min=0, max=1000, help="With --crop: in percent of the subject's longer side.")
+    ] = 5,
+    jpeg: Annotated[
+        bool, Option("--jpeg", help="Write the cut-out as JPEG, which needs a background.")
+    ] = False,
+    points: Annotated[
+        list[str] | None,
+        Option("--point", metavar="X,Y", help="Select the thing at this pixel; repeat for more."),
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, Option(metavar="X,Y", help="Leave out the thing at this pixel.")
+    ] = None,
+    box: Annotated[
+        str | None, Option(metavar="L,T,R,B", help="Select the thing that fills this box.")
+    ] = None,
+    add: Annotated[
+        bool, Option("--add", help="Add what is selected to the automatic subject.")
+    ] = False,
     preview: Annotated[
         bool, Option("--preview", help="Also write input, map and overlay in one picture.")
     ] = False,
@@ -32,7 +61,7 @@ def predict(
         bool, Option("--autofocus", help="Also write the slice in which the subject is sharpest.")
     ] = False,
     as_json: Annotated[
-        bool, Option("--json", help="Print each subject's box, area and best slice.")
+        bool, Option("--json", help="Print each subject's box, area, confidence and best slice.")
     ] = False,
     model: options.ModelName = "default",
     device: options.Device = "auto",
@@ -53,6 +82,9 @@ def predict(
     """Write a saliency mask for each scene."""
     import sanet
     from sanet.inference import batch
+    from sanet.inference.backgrounds import open_background
+    from sanet.inference.clicks import Prompt
+    from sanet.inference.confidence import LOOK_BELOW
     from sanet.inference.jobs import dataset_jobs, pair_job, scene_jobs
     from sanet.inference.outputs import MaskOutputs
 
@@ -69,12 +101,34 @@ def predict(
         jobs = dataset_jobs(dataset, reading)
     else:
         jobs = scene_jobs(scenes, reading) if scenes else [pair_job(image, stack, reading)]
-    outputs = MaskOutputs(output, cutout, preview, autofocus, keep_gps)
-    jobs = batch.planned(jobs, outputs, writing)
-    reports = batch.predict(sanet.load(model, device, backbones), jobs, outputs, as_json)
-    for report in batches.followed(reports, len(jobs)):
-        if report["status"] == "no subject":
-            log.info("%s: no subject", report["scene"])
-        if as_json:
-            print(json.dumps(report), flush=True)
-    log.info("Wrote %d mask%s to %s", len(jobs), "s" * (len(jobs) != 1), output)
+    prompt = Prompt(
+        tuple(_numbers("--point", text, "X,Y") for text in points or ()),
+        tuple(_numbers("--exclude", text, "X,Y") for text in exclude or ()),
+        None if box is None else _numbers("--box", box, "LEFT,TOP,RIGHT,BOTTOM"),
+        add,
+    )
+    behind = None if background is None else open_background(background)
+    cutout = cutout or crop or jpeg or bool(behind)
+    outputs = MaskOutputs(output, cutout, preview, autofocus, keep_gps, behind, crop, margin, jpeg)
+    jobs = batch.planned(jobs, outputs, writing, [Path(background)] if background else [])
+    reports = batch.predict(sanet.load(model, device, backbones), jobs, outputs, prompt, as_json)
+    doubted = []
+    try:
+        for report in batches.followed(reports, len(jobs)):
+            if report["status"] == "no subject":
+                log.info("%s: no subject", report["scene"])
+            if report.get("confidence", 1) < LOOK_BELOW:
+                doubted.append((report["confidence"], report["scene"]))
+            if as_json:
+                print(json.dumps(report), flush=True)
+        log.info("Wrote %d mask%s to %s", len(jobs), "s" * (len(jobs) != 1), output)
+    finally:
+        if names := [f"{name} ({value:.2f})" for value, name in sorted(doubted)]:
+            log.info("Worth a look, the least confident first: %s", listing(names, 100))
+
+
+def _numbers(option: str, text: str, form: str) -> Any:
+    parts = re.split(r"\s*[,;x ]\s*", text.strip("()[] "))
+    if len(parts) != form.count(",") + 1 or not all(re.fullmatch(NUMBER, part) for part in parts):
+        raise SanetError(f"{option} {text}: write {form}, in pixels")
+    return tuple(map(float, parts))

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from sanet.capture.capture import Capture
 from sanet.errors import SanetError, described
+from sanet.inference.clicks import Prompt
 from sanet.inference.jobs import Job
 from sanet.inference.model import Model
 from sanet.inference.outputs import FusionOutputs, MaskOutputs, Outputs
@@ -30,7 +32,9 @@ class Writing:
     """(I, N): every Nth scene, from the one numbered I."""
 
 
-def planned(jobs: Sequence[Job], outputs: Outputs, writing: Writing) -> list[Job]:
+def planned(
+    jobs: Sequence[Job], outputs: Outputs, writing: Writing, also_read: Sequence[Path] = ()
+) -> list[Job]:
     """The jobs to do, once it is sure that they replace no input, each other, or a user's file."""
     outputs.require_fitting(len(jobs))
     plans = [(job, outputs.paths(job.name, job.files)) for job in jobs]
@@ -42,7 +46,7 @@ def planned(jobs: Sequence[Job], outputs: Outputs, writing: Writing) -> list[Job
                 f"{path}: {count} results would be written to this one file; "
                 "rename the scenes, or give each its own output"
             )
-    inputs = {file for job in jobs for file in job.files}
+    inputs = {file for job in jobs for file in job.files} | set(also_read)
     require_outside({path.parent for path in everything}, (f for job in jobs for f in job.folders))
     first, step = writing.shard
     plans = share = plans[first % step :: step]
@@ -55,19 +59,23 @@ def planned(jobs: Sequence[Job], outputs: Outputs, writing: Writing) -> list[Job
 
 
 def predict(
-    model: Model, jobs: Sequence[Job], outputs: MaskOutputs, summarise: bool = False
+    model: Model, jobs: Sequence[Job], outputs: MaskOutputs, prompt: Prompt, summarise: bool
 ) -> Iterator[Report]:
     """With `summarise`, each report describes the subject too."""
 
     def read(job: Job) -> Any:
         capture = Capture(job.open())
+        prompt.require_within(capture.name, capture.size)
         return capture, prepared(capture, model.card.inputs)
 
     def finish(reading: Any) -> Report:
-        prediction = Session(model.engine, *reading).predict()
-        report = prediction.summary() if summarise else {"status": prediction.status}
+        prediction = Session(model.engine, model.segmenter, *reading).predict(**vars(prompt))
+        brief = {"status": prediction.status, "confidence": prediction.confidence}
+        report = prediction.summary() if summarise else brief
         return report | {kind: str(path) for kind, path in outputs.write(prediction).items()}
 
+    if prompt and jobs:
+        model.segmenter()  # if it cannot be had, that is said once
     # The next scene is read while the network runs.
     readings = tracked(ahead(partial(_attempt, read), jobs), "Predicting", len(jobs))
     for job, reading in zip(jobs, readings, strict=True):

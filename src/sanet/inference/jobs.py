@@ -8,10 +8,21 @@ from functools import partial
 from pathlib import Path
 
 from sanet.capture.grouping import Grouping
-from sanet.capture.opening import name_of, narrowed, open_groups, open_scene, source_files
+from sanet.capture.opening import (
+    STACK_NAMES,
+    name_of,
+    narrowed,
+    open_groups,
+    open_scene,
+    source_files,
+)
 from sanet.capture.scene import Scene
 from sanet.datasets import Dataset
+from sanet.datasets.discovery import find_datasets
+from sanet.datasets.layouts import ROLES, parse_folder
 from sanet.errors import SanetError
+from sanet.io.names import files_in, folders_in, plain
+from sanet.io.stacks import STACK_SUFFIXES
 from sanet.io.views import Grid
 
 
@@ -54,6 +65,21 @@ def scene_jobs(paths: Sequence[Path], reading: Reading) -> list[Job]:
                 replace(whole, name=each.name, source=partial(replace, each)) for each in scenes
             ] or [whole]
     return jobs
+
+
+def gathered_jobs(path: Path, reading: Reading) -> list[Job]:
+    """The scenes in a data set or in a folder of scenes; or else the one scene at `path`."""
+    if not path.exists():
+        raise SanetError(f"{path}: no such file or folder; check the path")
+    inner = folders_in(path) if path.is_dir() else []
+    if any(ROLES.get(parse_folder(each.name)[1]) in ("images", "masks") for each in inner):
+        return [job for each in find_datasets(path) for job in dataset_jobs(each, reading)]
+    if not inner or any(plain(each.name) in STACK_NAMES for each in inner):
+        return scene_jobs([path], reading)
+    files = files_in(path, STACK_SUFFIXES)
+    if len(files) > len(inner):  # slices, beside a folder of results
+        return scene_jobs([path], reading)
+    return [job for each in (*inner, *files) for job in gathered_jobs(each, reading)]
 
 
 def pair_job(image: Path | None, stack: Path | None, reading: Reading) -> Job:

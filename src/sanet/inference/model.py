@@ -1,14 +1,19 @@
 """A model that takes ordinary pictures."""
 
 import os
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 from sanet.capture.capture import Capture
 from sanet.capture.opening import ImageSource, StackSource, open_capture
 from sanet.capture.scene import Scene
+from sanet.inference.clicks import Point
 from sanet.inference.prediction import Prediction
 from sanet.inference.session import Engine, Session, prepared
 from sanet.models.files import find_model
+from sanet.models.graph import OnnxEngine
+from sanet.models.segmenter import Segmenter
 
 
 def load(
@@ -23,21 +28,20 @@ def load(
     path = find_model(model, ".onnx" if on_cpu else ".safetensors")
     folder = Path(backbones) if backbones else None
     if path.suffix == ".onnx":
-        from sanet.models.graph import Graph
-
-        return Model(Graph(path, device, folder))
+        return Model(OnnxEngine(path, device, folder), folder)
     from sanet.inference.torch_engine import TorchEngine
 
-    return Model(TorchEngine(path, device, folder))
+    return Model(TorchEngine(path, device, folder), folder)
 
 
 class Model:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, backbones: Path | None = None) -> None:
         self.engine, self.card = engine, engine.card
+        self.segmenter = cache(partial(Segmenter, backbones))
 
     def encode(self, capture: Capture) -> Session:
         """The costly part of a prediction, which a session then holds."""
-        return Session(self.engine, capture, prepared(capture, self.card.inputs))
+        return Session(self.engine, self.segmenter, capture, prepared(capture, self.card.inputs))
 
     def predict(
         self,
@@ -45,10 +49,17 @@ class Model:
         *,
         image: ImageSource | None = None,
         stack: StackSource | None = None,
+        points: Iterable[Point] = (),
+        exclude: Iterable[Point] = (),
+        box: Sequence[float] | None = None,
+        add: bool = False,
     ) -> Prediction:
-        """Find the subject of a scene, or of an image (H, W, 3) and a stack (T, H, W, 3)."""
+        """Find the subject of a scene, or of an image (H, W, 3) and a stack (T, H, W, 3).
+
+        The rest chooses the subject, as in `Session.predict`.
+        """
         if isinstance(scene, Scene):
             scene = Capture(scene)
         if not isinstance(scene, Capture):
             scene = open_capture(scene, image=image, stack=stack)
-        return self.encode(scene).predict()
+        return self.encode(scene).predict(points, exclude, box, add=add)

@@ -9,10 +9,12 @@ import numpy as np
 
 from sanet.capture.capture import Capture
 from sanet.errors import SanetError
+from sanet.inference.backgrounds import Background
 from sanet.inference.prediction import Prediction
 from sanet.io.decoding import IMAGE_SUFFIXES, TIFF
+from sanet.io.images import resized
 from sanet.io.metadata import Metadata
-from sanet.io.picture import Raster, from_unit
+from sanet.io.picture import Raster, evenly, from_unit, to_uint8
 from sanet.io.writing import (
     LOSSLESS,
     WRITABLE,
@@ -21,7 +23,11 @@ from sanet.io.writing import (
     require_suffix,
     write_image,
 )
+from sanet.optics.cutouts import MARGIN
 from sanet.progress import log, tracked
+
+KEPT_SLICES = 12
+"""As many as a network sees."""
 
 
 class Outputs(Protocol):
@@ -40,23 +46,35 @@ class MaskOutputs:
     preview: bool = False
     autofocus: bool = False
     keep_gps: bool = False
+    background: Background | None = None
+    crop: bool = False
+    margin: float = MARGIN
+    jpeg: bool = False
+    """These four describe the cut-out."""
 
     def paths(self, name: str, sources: Iterable[Path] = ()) -> dict[str, Path]:
         mask = self.target if is_file(self.target) else self.target / f"{name}.png"
         extras = [kind for kind in ("cutout", "preview", "autofocus") if getattr(self, kind)]
-        return {"mask": mask} | {kind: mask.with_stem(f"{mask.stem}.{kind}") for kind in extras}
+        paths = {kind: mask.with_stem(f"{mask.stem}.{kind}") for kind in extras}
+        if self.cutout and self.jpeg:
+            paths["cutout"] = paths["cutout"].with_suffix(".jpg")
+        return {"mask": mask} | paths
 
     def require_fitting(self, scenes: int) -> None:
         _require_target(self.target, scenes, WRITABLE)
-        if self.cutout and is_file(self.target) and self.target.suffix.lower() not in LOSSLESS:
-            raise SanetError(f"{self.target}: JPEG has no alpha for a cut-out; use .png or .tif")
+        lossy = self.cutout and self.paths("scene")["cutout"].suffix.lower() not in LOSSLESS
+        if lossy and self.background is None:
+            raise SanetError(
+                f"{self.target}: JPEG has no alpha for a cut-out; use .png or .tif; "
+                "or give it a --background"
+            )
 
     def write(self, prediction: Prediction) -> dict[str, Path]:
         """Returns the files that were written."""
         capture, paths = prediction.capture, self.paths(prediction.capture.name)
         if self.cutout:
-            cutout = prediction.cutout()
-            raster = Raster(cutout[..., :3], cutout[..., 3])
+            cutout = prediction.cutout(self.background, self.crop, self.margin)
+            raster = Raster(cutout[..., :3], cutout[..., 3] if self.background is None else None)
             write_image(paths["cutout"], raster, "cutout", _kept(capture.metadata, self.keep_gps))
         if self.preview:
             write_image(paths["preview"], prediction.preview(), "preview")
@@ -149,6 +167,34 @@ class FusionOutputs:
             _kept(capture.metadata, self.keep_gps),
         )
         return paths
+
+
+@dataclass(frozen=True)
+class DatasetOutputs:
+    """Scenes and their masks, at the overview's size, in a layout that training reads."""
+
+    root: Path
+
+    def paths(self, name: str, sources: Iterable[Path] = ()) -> dict[str, Path]:
+        paths = {kind: self.root / f"{kind}s" / f"{name}.png" for kind in ("mask", "image")}
+        return paths | {f"slice {p.name}": p for p in _images_in(self.root / "stacks" / name)}
+
+    def require_fitting(self, scenes: int) -> None:
+        if self.root.is_file():
+            raise SanetError(f"{self.root}: is a file; name a folder for the data set")
+
+    def write(self, prediction: Prediction) -> dict[str, Path]:
+        capture, small = prediction.capture, prediction.overview
+        paths, stack = self.paths(capture.name), capture.shown_stack
+        size, folder = small.saliency.shape[::-1], self.root / "stacks" / capture.name
+        for earlier in filter(is_our_image, _images_in(folder)):
+            earlier.unlink()
+        for number, index in enumerate(evenly(len(stack), min(len(stack), KEPT_SLICES))):
+            pixels = resized(stack[index].read(max(size)), size)
+            write_image(folder / f"{number:03}.png", pixels, "slice")
+        write_image(paths["image"], to_uint8(small.image), "image")
+        write_image(paths["mask"], (small.saliency > 0.5) * np.uint8(255), "mask")
+        return {kind: paths[kind] for kind in ("mask", "image")}
 
 
 def is_file(target: Path) -> bool:

@@ -1,15 +1,21 @@
 """A saliency map, and what follows from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from sanet.capture.capture import Capture
+from sanet.inference.backgrounds import BLUR, Background, covering, open_background
+from sanet.inference.confidence import confidence
 from sanet.inference.preview import draw_preview
-from sanet.io.picture import Box, Floats, Pixels, from_unit
-from sanet.optics.matting import cut_out
+from sanet.inference.selection import Selection
+from sanet.io.images import averaged
+from sanet.io.picture import Box, Floats, Picture, Pixels, Raster, from_unit, to_unit
+from sanet.optics import cutouts
+from sanet.optics.brush import Stroke, painted
+from sanet.optics.matting import at_full_size
 from sanet.optics.sharpness import sharpest_slice
 
 
@@ -22,24 +28,51 @@ class Subject:
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    capture: Capture
-    saliency: Floats
-    """float32 (H, W) in 0..1."""
+    """Each map is computed once, on first use."""
+
+    selection: Selection
+    strokes: tuple[Stroke, ...] = ()
+    small: bool = False
+
+    @cached_property
+    def overview(self) -> "Prediction":
+        """The same at no more than 1024 pixels, which is quick at any size of image."""
+        return replace(self, small=True)
+
+    @property
+    def capture(self) -> Capture:
+        return self.selection.capture
 
     @property
     def image(self) -> Pixels:
         """The all-in-focus image (H, W, 3), given or fused, as the network saw it."""
-        return self.capture.shown
+        return self.capture.overview if self.small else self.capture.shown
+
+    @cached_property
+    def saliency(self) -> Floats:
+        """float32 (H, W) in 0..1: the probability that a pixel is subject."""
+        return painted(self.selection.saliency(self.image), self.strokes, self.capture.size)
+
+    @cached_property
+    def alpha(self) -> Floats:
+        """float32 (H, W) in 0..1: the subject's opacity, which is never more than its source's."""
+        alpha = at_full_size(self.selection.matte, self.image)
+        painted(alpha, self.strokes, self.capture.size)
+        if (own := self.capture.raster.alpha) is not None:
+            np.minimum(alpha, to_unit(averaged(own, alpha.shape[::-1])), out=alpha)
+        return alpha
+
+    @property
+    def confidence(self) -> float:
+        """0..1. It ranks maps by how likely they are to be right, and is no probability."""
+        return confidence(self.selection.logits)
 
     @cached_property
     def subject(self) -> Subject | None:
         """Where the saliency is over one half; None if that is nowhere."""
         inside = self.saliency > 0.5
-        area = int(np.count_nonzero(inside)) / inside.size
-        if not area:
-            return None
-        columns, rows = (np.flatnonzero(inside.any(axis=axis)).tolist() for axis in (0, 1))
-        return Subject((columns[0], rows[0], columns[-1] + 1, rows[-1] + 1), area)
+        box = _box_around(inside)
+        return box and Subject(box, int(np.count_nonzero(inside)) / inside.size)
 
     @property
     def status(self) -> str:
@@ -50,20 +83,34 @@ class Prediction:
         """The index of the slice in which the subject is sharpest, given a subject and a stack."""
         if not self.subject or self.capture.depth is None:
             return None
-        depth = sharpest_slice(self.capture.depth, self.saliency)
-        return min(self.capture.usable, key=lambda index: abs(index - depth))
+        return self.capture.slice_at(sharpest_slice(self.capture.depth, self.saliency))
 
     def mask(self) -> Pixels:
         """The saliency as uint8 (H, W)."""
         return from_unit(self.saliency)
 
-    def cutout(self) -> Pixels:
-        """RGBA (H, W, 4) with straight alpha and the image's own counts."""
-        raster = self.capture.raster
-        cutout = cut_out(raster.colour(), self.saliency)
-        if raster.alpha is not None:
-            np.minimum(cutout[..., 3], raster.alpha, out=cutout[..., 3])
-        return cutout
+    def cutout(
+        self,
+        background: Background | None = None,
+        crop: bool = False,
+        margin: float = cutouts.MARGIN,
+    ) -> Pixels:
+        """RGBA (H, W, 4) with straight alpha and the image's own counts; or RGB on a background.
+
+        `crop` keeps the subject's box, and `margin` percent of its longer side around that.
+        """
+        behind = None if background is None else open_background(background)
+        size = self.image.shape[1], self.image.shape[0]
+        box = _box_around(self.alpha > 0.1) if crop else None
+        box = cutouts.with_margin(box, size, margin) if box else (0, 0, *size)
+        colour = self.image if behind or self.small else self.capture.raster.colour()
+        cutout = Raster(cutouts.cut_out(colour, self.alpha)).crop(box)
+        if isinstance(behind, Picture):
+            return cutouts.over(cutout.values, covering(behind, cutout.size, self.capture.metadata))
+        if behind == BLUR:
+            blurred = cutouts.blurred_background(self.image, self.alpha, self.capture.depth)
+            return cutouts.over(cutout.values, Raster(blurred).crop(box).values)
+        return cutout.values
 
     def preview(self) -> Pixels:
         """The image, some slices, the map and an overlay in one uint8 picture."""
@@ -75,6 +122,7 @@ class Prediction:
         return {
             "scene": self.capture.name,
             "status": self.status,
+            "confidence": round(self.confidence, 3),
             "width": self.image.shape[1],
             "height": self.image.shape[0],
             "slices": len(self.capture.stack),
@@ -83,3 +131,8 @@ class Prediction:
             "best_slice": best,
             "best_slice_source": None if best is None else self.capture.stack[best].label,
         }
+
+
+def _box_around(region: Pixels) -> Box | None:
+    columns, rows = (np.flatnonzero(region.any(axis=axis)).tolist() for axis in (0, 1))
+    return (columns[0], rows[0], columns[-1] + 1, rows[-1] + 1) if rows else None

@@ -25,7 +25,7 @@ def draw_preview(image: Pixels, stack: Stack, saliency: Floats) -> Pixels:
     panels = {
         "all in focus" if stack else "photograph": colour,
         "saliency": grey,
-        "subject": _overlay(colour, grey),
+        "subject": overlay(colour, grey),
     }
     for column, (title, pixels) in enumerate(panels.items()):
         sheet.paste(_titled(pixels, title), (GAP + column * (across + GAP), GAP))
@@ -35,12 +35,13 @@ def draw_preview(image: Pixels, stack: Stack, saliency: Floats) -> Pixels:
     return np.asarray(sheet)
 
 
-def _overlay(colour: Pixels, grey: Pixels) -> Pixels:
-    overlay = from_unit(to_unit(colour) * (0.3 + 0.7 * to_unit(grey)[..., None]))
+def overlay(colour: Pixels, grey: Pixels) -> Pixels:
+    """uint8 RGB, dimmed outside a uint8 map of its size, and with the map's outline."""
+    dimmed = from_unit(to_unit(colour) * (0.3 + 0.7 * to_unit(grey)[..., None]))
     outlines, _ = cv2.findContours(
         (grey > 127).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE
     )
-    return cv2.drawContours(overlay, outlines, -1, OUTLINE, 1, cv2.LINE_AA)
+    return cv2.drawContours(dimmed, outlines, -1, OUTLINE, 1, cv2.LINE_AA)
 
 
 def _titled(pixels: Pixels, title: str) -> Image.Image:

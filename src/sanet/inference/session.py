@@ -1,20 +1,25 @@
-"""What a network has made of one capture."""
+"""What networks have made of one capture. It answers any number of prompts."""
 
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, lru_cache, partial
 from typing import Protocol
 
-import cv2
 import numpy as np
 
 from sanet.capture.capture import Capture
+from sanet.inference.clicks import Chooser, Point, Prompt
 from sanet.inference.prediction import Prediction
-from sanet.io.picture import Floats, Pixels
+from sanet.inference.selection import Selection
+from sanet.io.picture import Floats
 from sanet.models.card import Card
 from sanet.models.preprocess import prepare
+from sanet.models.segmenter import Segmenter
 from sanet.models.settings import Inputs
-from sanet.optics.edges import guided
+from sanet.optics.brush import Stroke
 
 BLANK_RANGE = 2 / 255 / 0.224
 """Two grey levels, as the network sees them."""
+NOTHING = np.full((8, 8), -20, np.float32)
 
 
 class Engine(Protocol):
@@ -29,29 +34,45 @@ def prepared(capture: Capture, inputs: Inputs) -> tuple[Floats, Floats]:
 
 
 class Session:
-    def __init__(self, engine: Engine, capture: Capture, arrays: tuple[Floats, Floats]) -> None:
-        self.capture, self.family = capture, engine.card.architecture
-        blank = np.ptp(arrays[0], axis=(1, 2)).max() <= BLANK_RANGE * 1.01
-        self.logits = None if blank else engine(*arrays)
+    def __init__(
+        self,
+        engine: Engine,
+        segmenter: Callable[[], Segmenter],
+        capture: Capture,
+        arrays: tuple[Floats, Floats],
+    ) -> None:
+        self.capture, self._segmenter = capture, segmenter
+        family = engine.card.architecture
+        if np.ptp(arrays[0], axis=(1, 2)).max() <= BLANK_RANGE * 1.01:
+            self._automatic = Selection(capture, NOTHING, least_area=1)
+        else:
+            logits = engine(*arrays)
+            self._automatic = Selection(capture, logits, family.follows_edges, family.least_area)
+        self._last = Prompt(), self._automatic
 
-    def predict(self) -> Prediction:
-        image = self.capture.shown
-        if self.logits is not None:
-            enlarge = guided if self.family.follows_edges else _bilinear
-            saliency = _sigmoid(enlarge(self.logits, image))
-            if np.count_nonzero(saliency > 0.5) >= self.family.least_area * saliency.size:
-                return Prediction(self.capture, saliency)
-        return Prediction(self.capture, np.zeros(image.shape[:2], np.float32))
+    def predict(
+        self,
+        points: Iterable[Point] = (),
+        exclude: Iterable[Point] = (),
+        box: Sequence[float] | None = None,
+        *,
+        add: bool = False,
+        strokes: Iterable[Stroke] = (),
+    ) -> Prediction:
+        """The subject; or the things at `points` and in the `box`, without those at `exclude`.
 
+        Places are (x, y) and (left, top, right, bottom) in pixels of the upright image. With `add`,
+        the things join the subject. `strokes` are painted last.
+        """
+        prompt = Prompt.of(points, exclude, box, add)
+        prompt.require_within(self.capture.name, self.capture.size)
+        if prompt and prompt != self._last[0]:
+            self._last = prompt, Selection(self.capture, self.chooser.chosen(prompt))
+        return Prediction(self._last[1] if prompt else self._automatic, tuple(strokes))
 
-def _bilinear(logits: Floats, image: Pixels) -> Floats:
-    return cv2.resize(logits, (image.shape[1], image.shape[0]), interpolation=cv2.INTER_LINEAR)
-
-
-def _sigmoid(values: Floats) -> Floats:
-    """In place, and without overflow."""
-    values *= 0.5
-    np.tanh(values, out=values)
-    values += 1
-    values *= 0.5
-    return values
+    @cached_property
+    def chooser(self) -> Chooser:
+        """The first click waits for this: a second network's encoding."""
+        segmenter, automatic = self._segmenter(), self._automatic
+        things = partial(segmenter.things, segmenter.encode(self.capture.overview))
+        return Chooser(automatic.logits, lru_cache(64)(things), self.capture.size)

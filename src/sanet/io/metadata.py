@@ -45,6 +45,10 @@ class Metadata:
     kind: str | None = None
     """What it is, if we wrote it."""
 
+    @property
+    def rgb_profile(self) -> bytes | None:
+        return self.profile if self.profile and self.profile[16:20] == b"RGB " else None
+
     @classmethod
     def of(cls, exif: Image.Exif, info: Mapping[Any, Any]) -> "Metadata":
         """From a file's EXIF and the `info` that Pillow gives."""

@@ -1,4 +1,4 @@
-"""Run an .onnx model in onnxruntime."""
+"""Run .onnx files in onnxruntime."""
 
 import json
 import os
@@ -17,6 +17,29 @@ import onnxruntime
 
 
 class Graph:
+    """An .onnx file, and the file of others' `weights` if it leaves those out."""
+
+    def __init__(self, path: Path, metadata: dict[str, str], weights: Path | None) -> None:
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        # Spinning threads would take a core from the decoding between scenes.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        with unreadable(path, REMEDY):
+            if weights:
+                tensors, borrowed = load_file(weights), json.loads(metadata[BORROWED_KEY])
+                wrap = onnxruntime.OrtValue.ortvalue_from_numpy
+                # onnxruntime does not keep the values alive.
+                self._borrowed = [wrap(tensors[key]) for key in borrowed.values()]
+                options.add_external_initializers(list(borrowed), self._borrowed)
+            self.session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+
+    def __call__(self, **arrays: Floats) -> dict[str, Floats]:
+        feed = {entry.name: arrays[entry.name] for entry in self.session.get_inputs()}
+        names = [entry.name for entry in self.session.get_outputs()]
+        return dict(zip(names, self.session.run(names, feed), strict=True))
+
+
+class OnnxEngine:
     def __init__(self, path: Path, device: str = "auto", backbones: Path | None = None) -> None:
         if device not in ("auto", "cpu"):
             raise SanetError(
@@ -24,22 +47,9 @@ class Graph:
             )
         metadata = read_metadata(path)
         self.card = card_in(metadata, path)
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 4
-        # Spinning threads would take a core from the decoding between scenes.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        with unreadable(path, REMEDY):
-            if self.card.frozen_backbone:
-                tensors = load_file(hub.fetch(self.card.frozen_backbone, backbones))
-                borrowed = json.loads(metadata[BORROWED_KEY])
-                wrap = onnxruntime.OrtValue.ortvalue_from_numpy
-                # onnxruntime does not keep the values alive.
-                self._borrowed = [wrap(tensors[key]) for key in borrowed.values()]
-                options.add_external_initializers(list(borrowed), self._borrowed)
-            self.session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        backbone = self.card.frozen_backbone
+        self.graph = Graph(path, metadata, backbone and hub.fetch(backbone, backbones))
 
     def __call__(self, image: Floats, stack: Floats) -> Floats:
         """Prepared inputs to the fused logits (h, w)."""
-        arrays = {"image": image[None], "stack": stack[None]}
-        feed = {entry.name: arrays[entry.name] for entry in self.session.get_inputs()}
-        return self.session.run(["logits"], feed)[0][0, 0]
+        return self.graph(image=image[None], stack=stack[None])["logits"][0, 0]

@@ -23,7 +23,12 @@ BACKBONES = {
         sha256="694f673df6520a3158624e8a89af086f59923ee4cd7436fe5bc3bc71d295ad81",
     ),
 }
+SEGMENTER = HubFile(
+    repository="facebook/sam2.1-hiera-tiny",
+    sha256="48c14467e5cf9e51870511feb72c89688e82dd74523142c0538b663e193ac2a7",
+)
 _REVISIONS = {
+    "facebook/sam2.1-hiera-tiny": "de431c4043854a71d8101e17995dfe596bf101a5",
     "timm/vit_small_patch14_dinov2.lvd142m": "4610ca143709d58a633b6397a74412c2c3842454",
     "timm/resnet50.tv_in1k": "78f3ecfdb38e06d9b8397f662e7ab8fee96026fa",
     "timm/resnet18.tv_in1k": "bbd144b3e5565108aad885f145491d11bc6ce807",
@@ -37,19 +42,24 @@ def fetch(file: HubFile, folder: Path | None = None) -> Path:
     path = _from_folder(file, Path(named).expanduser()) if named else _from_hub(file)
     with path.open("rb") as content:
         if hashlib.file_digest(content, "sha256").hexdigest() != file.sha256:
+            place = _own_place(file, Path(named)) if named else path
             raise SanetError(
                 f"{path}: is not the backbone that the model needs (wrong checksum); "
-                f"replace it with {_address(file)}"
+                f"save {_address(file)} as {place}"
             )
     return path
 
 
 def _from_folder(file: HubFile, folder: Path) -> Path:
-    places = [folder / file.repository.rpartition("/")[2] / file.filename, folder / file.filename]
+    places = [_own_place(file, folder), folder / file.filename]
     for path in places:
         if path.is_file():
             return path
     raise SanetError(f"{folder}: holds no backbone; save {_address(file)} as {places[0]}")
+
+
+def _own_place(file: HubFile, folder: Path) -> Path:
+    return folder / file.repository.rpartition("/")[2] / file.filename
 
 
 def _from_hub(file: HubFile) -> Path:

@@ -7,6 +7,12 @@ from torch.nn import functional
 HEAD_WIDTH = 64
 
 
+def fusing_pays(features: Tensor) -> bool:
+    """Torch's fused attention is slower on a CPU in half precision, and exports as more steps."""
+    half_on_cpu = features.is_cpu and torch.is_autocast_enabled("cpu")
+    return not half_on_cpu and not torch.compiler.is_exporting()
+
+
 class ContextBlock(nn.Module):
     """Lets every place compare itself with its neighbours and with the whole scene."""
 
@@ -24,8 +30,10 @@ class ContextBlock(nn.Module):
         places = (features + self.neighbours(features)).flatten(2).mT
         parts = self.queries_keys_values(places).unflatten(2, (3, self.heads, -1))
         queries, keys, values = parts.permute(2, 0, 3, 1, 4)
-        # On a CPU, torch's fused attention is slower than this in half precision.
-        attended = (queries * keys.shape[-1] ** -0.5 @ keys.mT).softmax(dim=-1) @ values
+        if fusing_pays(places):
+            attended = functional.scaled_dot_product_attention(queries, keys, values)
+        else:
+            attended = (queries * keys.shape[-1] ** -0.5 @ keys.mT).softmax(dim=-1) @ values
         places = places + self.attended(attended.transpose(1, 2).flatten(2))
         return (places + self.mix(places)).mT.unflatten(2, features.shape[2:])
 

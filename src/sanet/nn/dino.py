@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sanet.models.families import Compact
+from sanet.nn.context import fusing_pays
 
 
 class FrozenDino(nn.Module):
@@ -25,14 +26,14 @@ class FrozenDino(nn.Module):
             img_size=self.side,
         )
         vit.blocks = vit.blocks[: max(self.blocks) + 1]
-        for block in vit.blocks:
-            block.attn.fused_attn = False  # faster on a CPU in half precision
         self.vit, self.channels = vit, vit.embed_dim
         self.requires_grad_(False)
 
     def forward(self, image: Tensor) -> Tensor:
         """(B, 3, S, S) to the blocks' normalised tokens, (B, C * blocks, S / 16, S / 16)."""
         image = functional.interpolate(image, (self.side, self.side), mode="bilinear")
+        for block in self.vit.blocks:
+            block.attn.fused_attn = fusing_pays(image)
         maps = self.vit.forward_intermediates(
             image, indices=self.blocks, norm=True, intermediates_only=True
         )

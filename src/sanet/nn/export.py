@@ -1,25 +1,21 @@
 """A .safetensors model to an .onnx one that is shown to compute the same."""
 
-import json
-import logging
-import warnings
 from pathlib import Path
 
 import numpy as np
-import onnx
 import torch
-from safetensors.numpy import load_file
 from torch import Tensor, nn
 
 from sanet.capture.sample import sample_scene
 from sanet.errors import SanetError
 from sanet.io.writing import atomic, require_replaceable, require_suffix
 from sanet.models import hub
-from sanet.models.files import BORROWED_KEY, CARD_KEY, read_card
-from sanet.models.graph import Graph
+from sanet.models.files import CARD_KEY, read_card
+from sanet.models.graph import OnnxEngine
 from sanet.models.preprocess import prepare
 from sanet.nn import load_network
 from sanet.nn.lowering import lower
+from sanet.nn.tracing import leave_out, traced
 
 TOLERANCE = 0.01
 """In logits of up to 10. Rounding grows with larger ones, and the limit with it."""
@@ -41,14 +37,14 @@ def export(
         expected = network(*tensors)[0][0, 0].numpy()
     tolerance = TOLERANCE * max(1, np.abs(expected).max() / 10)
     lower(network)
-    graph, metadata = _traced(network, tensors), {CARD_KEY: card.model_dump_json()}
+    graph = traced(_ResultOnly(network), {"image": tensors[0], "stack": tensors[1]}, ["logits"])
+    graph.metadata_props.add(key=CARD_KEY, value=card.model_dump_json())
     if card.frozen_backbone:
-        borrowed = _leave_out(graph, hub.fetch(card.frozen_backbone, backbones))
-        metadata[BORROWED_KEY] = json.dumps(borrowed)
-    onnx.helper.set_model_props(graph, metadata)
+        leave_out(graph, hub.fetch(card.frozen_backbone, backbones))
     with atomic(output) as unfinished:
         unfinished.write_bytes(graph.SerializeToString())
-        difference = np.abs(Graph(unfinished, backbones=backbones)(*inputs) - expected).max()
+        found = OnnxEngine(unfinished, backbones=backbones)(*inputs)
+        difference = np.abs(found - expected).max()
         if not difference <= tolerance:
             raise SanetError(
                 f"{model}: ONNX and torch differ by {difference:.3g} in a logit; "
@@ -64,40 +60,3 @@ class _ResultOnly(nn.Module):
 
     def forward(self, image: Tensor, stack: Tensor) -> Tensor:
         return self.network(image, stack)[0]
-
-
-def _traced(network: nn.Module, inputs: tuple[Tensor, ...]) -> onnx.ModelProto:
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(), torch.no_grad():
-        warnings.simplefilter("ignore")
-        # Optimising would fold the backbone's tensors into new ones; onnxruntime does it later.
-        program = torch.onnx.export(
-            _ResultOnly(network).eval(),
-            inputs,
-            input_names=["image", "stack"],
-            output_names=["logits"],
-            dynamo=True,
-            optimize=False,
-            verbose=False,
-        )
-    assert program
-    model = program.model_proto
-    graph = model.graph
-    del graph.value_info[:]
-    # The exporter's notes quote source files, with the paths they have on this computer.
-    nodes = [node for holder in (graph, *model.functions) for node in holder.node]
-    for part in (graph, *nodes, *graph.input, *graph.output, *graph.initializer):
-        del part.metadata_props[:]
-    return model
-
-
-def _leave_out(model: onnx.ModelProto, backbone: Path) -> dict[str, str]:
-    """Empty the initializers that the backbone's file holds; returns their names there."""
-    tensors, borrowed = load_file(backbone), {}
-    for initializer in model.graph.initializer:
-        key = initializer.name.partition("backbone.vit.")[2]
-        if key in tensors and np.array_equal(onnx.numpy_helper.to_array(initializer), tensors[key]):
-            onnx.external_data_helper.set_external_data(initializer, backbone.name)
-            initializer.ClearField("raw_data")
-            borrowed[initializer.name] = key
-    return borrowed

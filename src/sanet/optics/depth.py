@@ -16,6 +16,8 @@ REACHES = 1.5, 6
 """The narrow one keeps edges in place; the wide one steadies faint texture."""
 FAINT, CLEAR = 0.25, 0.5
 """How much a place's log energy must vary for its depth to count at all, and fully."""
+AMPLE = 0.04
+"""By how much the energy itself must vary too. Less is noise, unless the whole scene is faint."""
 WINDOW = 7
 
 
@@ -55,6 +57,9 @@ class DepthMeter:
         """float32 (H, W) in slices, with the edges of the all-in-focus RGB `image`."""
         depth = np.interp(self._place, range(len(self.indices)), self.indices).astype(np.float32)
         known = np.clip((self._most - self._least - FAINT) / (CLEAR - FAINT), 0, 1)
+        rise = np.exp(self._most) - np.exp(self._least)
+        ample = min(AMPLE, float(np.quantile(rise, 0.9))) + 1e-9
+        known *= np.clip(1.25 * rise / ample - 0.25, 0, 1) ** 2
         filled = fill(depth[..., None], known)[..., 0] if known.any() else depth
         depth = guided_filter(cv2.medianBlur(filled, 5), image, WINDOW)
         return depth.clip(self.indices[0], self.indices[-1], out=depth)

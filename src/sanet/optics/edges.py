@@ -6,8 +6,7 @@ from itertools import combinations_with_replacement
 import cv2
 import numpy as np
 
-from sanet.io.picture import Floats, Pixels, bands, to_unit
-from sanet.optics.matting import enlarged
+from sanet.io.picture import Floats, Pixels, Size, bands, to_unit
 
 OVERSAMPLING = 2
 WINDOW = 7
@@ -22,12 +21,15 @@ def guided(logits: Floats, image: Pixels) -> Floats:
     return guided_filter(logits, image, WINDOW, SURE)
 
 
-def guided_filter(values: Floats, image: Pixels, window: int, limit: float = np.inf) -> Floats:
+def guided_filter(
+    values: Floats, image: Pixels, window: int, limit: float = np.inf, faint: float = FAINT_CONTRAST
+) -> Floats:
     """A map (h, w) to (H, W), as a linear function of colour that is fitted around each place."""
     height, width = image.shape[:2]
     size = min(width, OVERSAMPLING * values.shape[1]), min(height, OVERSAMPLING * values.shape[0])
     small = to_unit(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
-    weights = _fitted(cv2.resize(values, size).clip(-limit, limit), cv2.split(small), window)
+    target = cv2.resize(values, size).clip(-limit, limit)
+    weights = _fitted(target, cv2.split(small), window, faint)
     result = np.empty((height, width), np.float32)
     for band in bands(height):
         terms = enlarged(weights, (width, height), band)
@@ -35,7 +37,17 @@ def guided_filter(values: Floats, image: Pixels, window: int, limit: float = np.
     return result
 
 
-def _fitted(target: Floats, colours: Sequence[Floats], window: int) -> Floats:
+def enlarged(values: Floats, size: Size, band: slice) -> Floats:
+    """One band of rows of `values` resized to `size`."""
+    x, y = values.shape[1] / size[0], values.shape[0] / size[1]
+    matrix = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2 + y * band.start]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(
+        values, matrix, (size[0], band.stop - band.start), None, flags, cv2.BORDER_REPLICATE
+    )
+
+
+def _fitted(target: Floats, colours: Sequence[Floats], window: int, faint: float) -> Floats:
     """(h, w, 4): the weights of red, green and blue, and an offset."""
 
     def mean(values: Floats) -> Floats:
@@ -46,7 +58,7 @@ def _fitted(target: Floats, colours: Sequence[Floats], window: int) -> Floats:
         mean(colour * target) - usual * level for colour, usual in zip(colours, means, strict=True)
     ]
     rr, rg, rb, gg, gb, bb = (
-        mean(colours[i] * colours[j]) - means[i] * means[j] + FAINT_CONTRAST**2 * (i == j)
+        mean(colours[i] * colours[j]) - means[i] * means[j] + faint**2 * (i == j)
         for i, j in combinations_with_replacement(range(3), 2)
     )
     # Cramer's rule on whole planes is many times faster than a solver for each pixel.

@@ -81,6 +81,11 @@ def fill(values: Floats, known: Floats) -> Floats:
     return weight * values + (1 - weight) * np.atleast_3d(cv2.resize(coarse, (width, height)))
 
 
+def defocused(layer: Floats, defocus: Floats, aperture: float) -> Floats:
+    """(H, W, 4), with each place blurred by its `defocus` (H, W), in 0..1, of the `aperture`."""
+    return _defocused(_blur_levels(layer, aperture), defocus)
+
+
 def _blur_levels(layer: Floats, aperture: float) -> Floats:
     """(levels, H, W, 4). Radii grow quadratically, since small blurs differ the most."""
     radii = aperture * np.linspace(0, 1, BLUR_LEVELS)[1:] ** 2

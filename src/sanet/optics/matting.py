@@ -1,48 +1,77 @@
-"""A cut-out without the background's colour in its rim."""
+"""From a probability to an opacity: solid inside, clear outside, and soft at real edges alone."""
 
 import cv2
 import numpy as np
 
-from sanet.io.images import fitted
-from sanet.io.picture import Floats, Pixels, Size, bands, from_unit, to_unit
+from sanet.io.picture import Floats, Pixels, to_unit
+from sanet.optics.edges import guided_filter
+from sanet.optics.laplacian import solved
 from sanet.optics.lens import fill
 
-WORKING_SIDE = 1024
+ROUNDS = 2
+"""Each lays its band along the last one's edge, and so follows hair outwards and gaps inwards."""
+SURE = 0.9
+INWARD, OUTWARD, FARTHEST = 0.02, 0.007, 0.03
+"""The band's reach, as shares of the longer side: past doubt on each side, and past the edge."""
+TONE = 1.5
+"""Colours mix in linear light, but shadows' detail shows in display values. This lies between."""
+MAP_TRUST, FLAT_TRUST, COLOUR_TRUST = 0.002, 0.03, 0.05
+FAINT, MISFIT = 0.05, 0.02
+"""Squared distances: between the two colours, and of a pixel from their line, relative to that."""
+SNAP = 0.03
 
 
-def cut_out(image: Pixels, alpha: Floats) -> Pixels:
-    """RGB (H, W, 3) and opacity (H, W) in 0..1 to RGBA of the image's type, with straight alpha.
-
-    Where the result is transparent it holds the subject's colours, so that nothing of the
-    background leaks, and scaling it leaves no dark rim.
-    """
-    height, width = alpha.shape
-    size = fitted((width, height), WORKING_SIDE)
-    colour, opacity = (
-        cv2.resize(part, size, interpolation=cv2.INTER_AREA) for part in (image, alpha)
-    )
-    colour = to_unit(colour)
-    subject, background = (_continued(colour, share) for share in (opacity, 1 - opacity))
-    result = np.empty((height, width, 4), image.dtype)
-    for band in bands(height):
-        own, behind = (enlarged(part, (width, height), band) for part in (subject, background))
-        share = alpha[band, :, None]
-        # Whatever the mix of the two guesses leaves unexplained is the subject's own detail.
-        own += share * (to_unit(image[band]) - share * own - (1 - share) * behind)
-        result[band] = from_unit(np.dstack([own, share]), image.dtype)
-    return result
+def matte(image: Pixels, saliency: Floats) -> Floats:
+    """float32 (h, w) in 0..1, from an RGB image and its map at a working size."""
+    colour, alpha = to_unit(image) ** np.float32(TONE), saliency
+    drawn = (2 * saliency - 0.5).clip(0, 1)
+    for _ in range(ROUNDS):
+        inside, outside = _inset(alpha > SURE), _inset(alpha < 1 - SURE)
+        solid = (inside > INWARD) | (_inset(alpha > 0.5) > FARTHEST)
+        unknown = ~solid & (outside <= OUTWARD) & (_inset(alpha < 0.5) <= FARTHEST)
+        if not (unknown.any() and inside.any() and outside.any()):
+            return _snapped(drawn.round())
+        share, clarity, fit = _mixture(colour, _core(inside), _core(outside))
+        # Where both sides look alike, only the map knows the edge.
+        by_map, by_colour = (
+            MAP_TRUST + FLAT_TRUST * (1 - clarity) ** 8,
+            COLOUR_TRUST * clarity * fit,
+        )
+        guess = (by_map * drawn + by_colour * share) / (by_map + by_colour)
+        alpha = solved(colour, unknown, np.where(unknown, guess, solid), by_map + by_colour)
+    return _snapped(alpha)
 
 
-def _continued(colour: Floats, share: Floats) -> Floats:
-    """The colours of the purest part of a region, carried on beyond it."""
-    return fill(colour, (share >= 0.97 * share.max()).astype(np.float32) * (share.max() > 0.02))
+def at_full_size(alpha: Floats, image: Pixels) -> Floats:
+    """A matte (h, w) with the finer edges of a larger RGB image (H, W, 3)."""
+    if alpha.shape == image.shape[:2]:
+        return alpha.copy()
+    return _snapped(guided_filter(alpha, image, 5, faint=0.01))
 
 
-def enlarged(values: Floats, size: Size, band: slice) -> Floats:
-    """One band of rows of `values` resized to `size`."""
-    x, y = values.shape[1] / size[0], values.shape[0] / size[1]
-    matrix = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2 + y * band.start]])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(
-        values, matrix, (size[0], band.stop - band.start), None, flags, cv2.BORDER_REPLICATE
-    )
+def _inset(region: Pixels) -> Floats:
+    """How far within `region` each place lies, as a share of the longer side."""
+    distance = cv2.distanceTransform(region.astype(np.uint8), cv2.DIST_L2, 3)
+    return distance / np.float32(max(region.shape))
+
+
+def _core(inset: Floats) -> Floats:
+    return (inset >= min(0.003, inset.max())).astype(np.float32)
+
+
+def _mixture(colour: Floats, subject: Floats, rest: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each pixel as a mix of the colours near it: its share, how far they differ, how it fits."""
+    behind = fill(colour, rest)
+    span, offset = fill(colour, subject) - behind, colour - behind
+    length = np.einsum("...c,...c", span, span) + np.float32(1e-4)
+    share = (np.einsum("...c,...c", offset, span) / length).clip(0, 1)
+    offset -= share[..., None] * span
+    misfit = np.einsum("...c,...c", offset, offset) / length
+    return share, length / (length + FAINT), np.exp(-misfit / MISFIT)
+
+
+def _snapped(alpha: Floats) -> Floats:
+    """In place."""
+    alpha -= SNAP
+    alpha /= 1 - 2 * SNAP - 1e-6
+    return alpha.clip(0, 1, out=alpha)

@@ -1,10 +1,11 @@
-"""Which slice suits a subject."""
+"""Which focus suits a subject."""
 
 import cv2
 import numpy as np
 
 from sanet.io.images import averaged, fitted
-from sanet.io.picture import Floats
+from sanet.io.picture import Floats, Pixels
+from sanet.optics.lens import fill
 
 GRID_SIDE = 512
 
@@ -17,3 +18,11 @@ def sharpest_slice(depth: Floats, saliency: Floats) -> float:
     inset = cv2.distanceTransform((subject > 0.5).astype(np.uint8), cv2.DIST_L2, 3)
     weights = np.minimum(inset, 0.02 * max(size)) ** 2 if inset.any() else subject
     return float(np.quantile(averaged(depth, size), 0.5, weights=weights, method="inverted_cdf"))
+
+
+def edge_focus(depth: Floats, saliency: Floats) -> tuple[Floats, Pixels]:
+    """The subject's own depth (h, w), carried on beyond it; and where its edge runs."""
+    inset = cv2.distanceTransform((saliency > 0.5).astype(np.uint8), cv2.DIST_L2, 3)
+    reach = min(0.015 * max(depth.shape), 0.5 * float(inset.max()))
+    focus = fill(depth[..., None], (inset >= reach).astype(np.float32))[..., 0]
+    return cv2.GaussianBlur(focus, (0, 0), max(reach, 1)), (inset > 0) & (inset < 2)

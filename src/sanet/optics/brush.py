@@ -1,0 +1,34 @@
+"""Strokes that paint a map by hand."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from sanet.io.picture import Floats, Size
+
+
+class Stroke(NamedTuple):
+    path: Sequence[tuple[float, float]]
+    """(x, y) in pixels of the image."""
+    radius: float
+    erases: bool = False
+
+
+def painted(values: Floats, strokes: Iterable[Stroke], frame: Size) -> Floats:
+    """In place: a map (h, w) in 0..1 of any size, with strokes made on an image of size `frame`."""
+    scale = values.shape[1] / frame[0]
+    for path, radius, erases in strokes:
+        points = (np.array([path[0], *path]) + 0.5) * scale - 0.5
+        reach = radius * scale + 2
+        corner = np.floor(points.min(axis=0) - reach).clip(0).astype(int)
+        right, bottom = np.ceil(points.max(axis=0) + reach).clip(0).astype(int)
+        part = values[corner[1] : bottom, corner[0] : right]
+        if part.size:
+            ink, width = np.zeros(part.shape, np.uint8), max(1, round(2 * radius * scale))
+            sixteenths = np.rint(16 * (points - corner)).astype(np.int32)
+            cv2.polylines(ink, [sixteenths], False, [255], width, cv2.LINE_AA, 4)
+            share = ink / np.float32(255)
+            part[:] = np.minimum(part, 1 - share) if erases else np.maximum(part, share)
+    return values

@@ -1,0 +1,90 @@
+"""A subject taken from its background, and that background out of focus."""
+
+import cv2
+import numpy as np
+
+from sanet.io.images import averaged, fitted
+from sanet.io.picture import Box, Floats, Pixels, Size, bands, from_unit, to_unit
+from sanet.optics.edges import enlarged
+from sanet.optics.lens import GAMMA, defocused, fill
+
+WORKING_SIDE = 1024
+APERTURE = 0.016
+"""The radius of the widest blur, as a share of the longer side."""
+MARGIN = 5
+"""Around a cropped subject, in percent of its longer side."""
+
+
+def cut_out(image: Pixels, alpha: Floats) -> Pixels:
+    """RGB (H, W, 3) and opacity (H, W) in 0..1 to RGBA of the image's type, with straight alpha.
+
+    Where the result is transparent it holds the subject's colours, so that nothing of the
+    background leaks, and scaling it leaves no dark rim.
+    """
+    height, width = alpha.shape
+    size = fitted((width, height), WORKING_SIDE)
+    colour, opacity = (
+        cv2.resize(part, size, interpolation=cv2.INTER_AREA) for part in (image, alpha)
+    )
+    colour = to_unit(colour)
+    subject, background = (_continued(colour, share) for share in (opacity, 1 - opacity))
+    result = np.empty((height, width, 4), image.dtype)
+    for band in bands(height):
+        own, behind = (enlarged(part, (width, height), band) for part in (subject, background))
+        share = alpha[band, :, None]
+        # Whatever the mix of the two guesses leaves unexplained is the subject's own detail.
+        own += share * (to_unit(image[band]) - share * own - (1 - share) * behind)
+        result[band] = from_unit(np.dstack([own, share]), image.dtype)
+    return result
+
+
+def _continued(colour: Floats, share: Floats) -> Floats:
+    """The colours of the purest part of a region, carried on beyond it."""
+    return fill(colour, (share >= 0.97 * share.max()).astype(np.float32) * (share.max() > 0.02))
+
+
+def over(cutout: Pixels, background: Pixels) -> Pixels:
+    """RGBA (H, W, 4) over RGB (H, W, 3), in the former's type."""
+    result = np.empty((*cutout.shape[:2], 3), cutout.dtype)
+    for band in bands(len(cutout)):
+        front, back = to_unit(cutout[band]), to_unit(background[band])
+        result[band] = from_unit(back + front[..., 3:] * (front[..., :3] - back), cutout.dtype)
+    return result
+
+
+def blurred_background(image: Pixels, alpha: Floats, depth: Floats | None) -> Pixels:
+    """RGB (H, W, 3) without its subject, blurred the more the farther from that in `depth`."""
+    height, width = alpha.shape
+    size = fitted((width, height), WORKING_SIDE)
+    opacity = averaged(alpha, size)
+    # Near the subject, both colour and depth still hold some of the subject's own.
+    clear = cv2.erode((opacity < 0.02).astype(np.float32), np.ones((5, 5), np.uint8))
+    defocus = np.ones_like(opacity)
+    if depth is not None and clear.any() and (opacity > 0.5).any():
+        depth = averaged(depth, size)
+        distance = fill(np.abs(depth - np.median(depth[opacity > 0.5]))[..., None], clear)[..., 0]
+        distance = cv2.GaussianBlur(distance, (0, 0), 0.005 * max(size))
+        defocus = np.minimum(distance / max(1, float(np.quantile(distance, 0.9))), 1)
+    light = fill(to_unit(averaged(image, size)) ** np.float32(GAMMA), clear)
+    light = defocused(np.dstack([light, defocus]), defocus, APERTURE * max(size))
+    # What is in focus keeps the full image's detail.
+    sharp = (1 - defocus / 0.1).clip(0) * clear
+    small = np.dstack([light[..., :3].clip(0) ** np.float32(1 / GAMMA), sharp])
+    result = np.empty_like(image)
+    for band in bands(height):
+        soft = enlarged(small, (width, height), band)
+        colour = soft[..., :3] + soft[..., 3:] * (to_unit(image[band]) - soft[..., :3])
+        result[band] = from_unit(colour, image.dtype)
+    return result
+
+
+def with_margin(box: Box, size: Size, percent: float) -> Box:
+    """As far as the frame allows."""
+    left, top, right, bottom = box
+    more = round(max(right - left, bottom - top) * percent / 100)
+    return (
+        max(left - more, 0),
+        max(top - more, 0),
+        min(right + more, size[0]),
+        min(bottom + more, size[1]),
+    )

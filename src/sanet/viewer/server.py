@@ -1,0 +1,80 @@
+"""Start the viewer, and end it cleanly."""
+
+import mimetypes
+import secrets
+import socket
+import threading
+import webbrowser
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+import uvicorn
+
+from sanet.datasets import open_dataset
+from sanet.errors import SanetError
+from sanet.inference.jobs import Reading, dataset_jobs, gathered_jobs
+from sanet.inference.model import Model, load
+from sanet.io.writing import require_outside
+from sanet.progress import log
+from sanet.viewer.app import Viewer, application
+from sanet.viewer.guard import Guard
+
+HOST, USUAL_PORT = "127.0.0.1", 8765
+
+
+def view(
+    paths: Sequence[str | Path] = (),
+    *,
+    data: str | Path | None = None,
+    reading: Reading | None = None,
+    model: Model | None = None,
+    output: str | Path = "sanet-export",
+    workspace: str | Path | None = None,
+    port: int | None = None,
+    browser: bool = True,
+) -> None:
+    """Print the viewer's address, and serve it until Ctrl-C."""
+    reading = reading or Reading()
+    jobs = [job for path in paths for job in gathered_jobs(Path(path), reading)]
+    jobs += dataset_jobs(open_dataset(data), reading) if data else []
+    folder = Path(workspace or platformdirs.user_data_path("sanet", False) / "viewer").absolute()
+    require_outside([folder], (each for job in jobs for each in job.folders))
+    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
+    with (
+        _listening(port) as listener,
+        closing(Viewer(jobs, model or load(), folder, Path(output))) as viewer,
+    ):
+        port, token = listener.getsockname()[1], secrets.token_urlsafe(18)
+        address = f"http://{HOST}:{port}/{token}/"
+        print(address, flush=True)
+        log.info("Open this address in a browser. Ctrl-C ends the viewer; edits are kept.")
+        if browser:  # a browser in the terminal would not return
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        with suppress(KeyboardInterrupt):
+            _Server(Guard(application(viewer), port, token), viewer).run([listener])
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, app: Guard, viewer: Viewer) -> None:
+        quiet: dict[str, Any] = {"log_config": None, "log_level": "critical"}
+        super().__init__(
+            uvicorn.Config(app, lifespan="off", ws="none", timeout_graceful_shutdown=5, **quiet)
+        )
+        self.viewer = viewer
+
+    def handle_exit(self, *arguments: Any) -> None:
+        for task in self.viewer.tasks:
+            task.cancelled = True
+        super().handle_exit(*arguments)
+
+
+def _listening(port: int | None) -> socket.socket:
+    try:
+        return socket.create_server((HOST, USUAL_PORT if port is None else port))
+    except OSError:
+        if port is None:
+            return socket.create_server((HOST, 0))
+        raise SanetError(f"port {port} is busy or not allowed; choose another") from None
