@@ -85,13 +85,14 @@ def refusal(command):
 
 @pytest.fixture
 def one_epoch():
-    """Makes a context in which training stops after its first checkpoint."""
+    """Makes a context in which training stops after its first epoch."""
     from sanet.training.run import Run
 
     save = Run.save
 
-    def save_and_stop(*arguments):
-        save(*arguments)
-        raise sanet.SanetError("stopped")
+    def save_and_stop(run, progress, states):
+        save(run, progress, states)
+        if progress.epoch:
+            raise sanet.SanetError("stopped")
 
     return lambda: patch.object(Run, "save", save_and_stop)

@@ -1,18 +1,21 @@
 import numpy as np
+import own_parts  # noqa: F401
 import pytest
 import torch
 
 import sanet
 from sanet.models.card import new_card
-from sanet.models.families import Compact, Paper
+from sanet.models.families import Compact, Own, Paper
 from sanet.nn import attention, storage
 
 ARCHITECTURES = {
     variant: Paper(variant=variant, backbone="resnet18", input_size=64)
     for variant in sanet.nn.VARIANTS
 } | {
+    "joint": Compact(input_size=64, blocks=(0, 1), revision=False),
     "compact": Compact(input_size=64, blocks=(0, 1)),
-    "default": sanet.load_recipe("default", ["model.input_size=64", "model.blocks=[0, 1]"]).model,
+    "own network": Own(kind="tied", input_size=64),
+    "own backbone": Paper(backbone="pyramid", stack_backbone="resnet10t", input_size=64),
 }
 
 
@@ -32,7 +35,7 @@ def test_parameter_counts_are_the_papers():
 
 
 @pytest.mark.parametrize("name", ARCHITECTURES)
-def test_variant_contract(name, tmp_path):
+def test_family_contract(name, tmp_path):
     torch.manual_seed(1)
     architecture, path = ARCHITECTURES[name], tmp_path / "model.safetensors"
     network = architecture.build()
@@ -45,11 +48,12 @@ def test_variant_contract(name, tmp_path):
     side = 32 if architecture.kind == "compact" else 64
     assert outputs[0].shape == (2, 1, side, side)
     if architecture.kind == "paper":
-        deep = name in ("PF2", "SA-Net", "F-SA", "image-only")
+        deep = name in ("PF2", "SA-Net", "F-SA", "image-only", "own backbone")
         assert [logits.shape for logits in outputs] == [outputs[0].shape] * (3 if deep else 1)
 
     sanet.nn.saliency_loss(outputs, (torch.rand_like(outputs[0]) > 0.5).float()).backward()
     trained = {key: value for key, value in network.named_parameters() if value.requires_grad}
+    trained.pop("network.spare", None)
     assert [key for key, value in trained.items() if not value.grad.any()] == []
 
     storage.save_network(network.eval(), new_card(name, architecture), path)
@@ -63,6 +67,13 @@ def test_variant_contract(name, tmp_path):
     sanet.export(path, tmp_path / "model.onnx")
     exported = sanet.load(tmp_path / "model.onnx").engine(*(each[0].numpy() for each in inputs))
     assert np.abs(exported - expected[0, 0].numpy()).max() < 0.01
+
+
+@pytest.mark.parametrize("name", ["resnet34", "resnet26d", "resnext50_32x4d"])
+def test_other_resnets_inflate(name):
+    family = Paper(backbone=name, input_size=64)
+    with torch.no_grad():
+        assert family.build().eval()(*random_inputs(family, 1))[0].shape == (1, 1, 64, 64)
 
 
 def test_inflated_encoder_starts_as_the_imagenet_one():

@@ -59,3 +59,17 @@ def test_one_geometry_fits_pictures_of_any_size(seed):
         for pixels in (mask, mask[::2, ::2])
     )
     assert (large != small).mean() < 0.02
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
+def test_recipe_or_list_in_another_encoding_is_refused_as_such(refusal, dataset, encoding):
+    Path("mine.toml").write_text("# Café\nepochs = 1\n", encoding=encoding)
+    Path("scenes.txt").write_text("# Café\n1\n2\n", encoding=encoding)
+    for arguments in (["mine.toml"], ["tiny", "--list", "scenes.txt"]):
+        line = refusal("train", *arguments, "--data", dataset, "-o", "run")
+        assert line.endswith("is not UTF-8 text, but perhaps UTF-16 or ANSI; save it as UTF-8")
+
+
+def test_compact_alone_is_the_shipped_network(tmp_path, model):
+    (tmp_path / "a.toml").write_text('epochs = 1\nmodel.kind = "compact"')
+    assert sanet.load_recipe(tmp_path / "a.toml").model == model.card.architecture

@@ -14,6 +14,7 @@ import sanet
 from sanet.models import hub
 from sanet.models.families import Compact
 from sanet.nn import storage
+from sanet.training.recipe import recipe_of
 
 FIRST = {"kind": "compact", "blocks": [0, 1], "width": 32, "input_size": 64}
 ARCHITECTURES = {
@@ -41,8 +42,22 @@ PREDICTED = {
 KEYS_SINCE = {
     2: "model.context_width model.context_depth model.likeness model.draft "
     "data.mirrored optimiser.method",
-    3: "photograph_share model.backbone model.revision data.close_up data.leafy data.patterned",
+    3: "photograph_share model.backbone model.revision data.close_up data.leafy data.patterned "
+    "frozen_norm loss data.least_validation",
 }
+
+
+def meant(version):
+    unsaid = {"context_width": 128, "context_depth": 2, "likeness": False, "draft": False}
+    return Compact(**unsaid | ARCHITECTURES[version], revision=False)
+
+
+def as_of_format(version):
+    record = json.loads(Path("run/run.json").read_text()) | {"format": version}
+    for key in " ".join(keys for since, keys in KEYS_SINCE.items() if since > version).split():
+        del record["recipe"][key]
+    Path("run/run.json").write_text(json.dumps(record))
+    return record
 
 
 def named_values(key, like):
@@ -59,7 +74,7 @@ def version(request):
 
 @pytest.fixture
 def stored_model(tmp_path, version):
-    network = Compact(**ARCHITECTURES[version]).build()
+    network = meant(version).build()
     tensors = {key: named_values(key, like) for key, like in storage.own_tensors(network).items()}
     path = tmp_path / "mine.safetensors"
     card = CARD | {"format": version, "architecture": ARCHITECTURES[version]}
@@ -74,7 +89,7 @@ def test_model_predicts_what_it_did(stored_model, version):
 
 
 def test_parameters_keep_the_order_in_which_optimiser_states_hold_them():
-    names = [key for key, _ in Compact(**ARCHITECTURES[2]).build().head.named_parameters("head")]
+    names = [key for key, _ in meant(2).build().head.named_parameters("head")]
     assert zlib.crc32(" ".join(names).encode()) == 3907333335
 
 
@@ -96,11 +111,21 @@ def test_run_that_tuned_the_default_of_its_day_resumes(
         stored_model.rename("default.safetensors")
         earlier.setattr("sanet.models.files.SHIPPED", Path.cwd())
         command(*arguments, status=1)
-    record = json.loads(Path("run/run.json").read_text()) | {"format": version}
-    for key in " ".join(keys for since, keys in KEYS_SINCE.items() if since > version).split():
-        del record["recipe"][key]
-    Path("run/run.json").write_text(json.dumps(record))
+    as_of_format(version)
 
     assert "method was adamw" in refusal(*arguments, "--set", "optimiser.method=muon")
     assert "Resuming in epoch 2" in command(*arguments).err
-    assert sanet.load("run").card.architecture == Compact(**ARCHITECTURES[version])
+    assert sanet.load("run").card.architecture == meant(version)
+
+
+def test_compact_run_resumes_from_the_recipe_that_it_wrote(command, dataset, version, one_epoch):
+    settings = {f"model.{key}": value for key, value in meant(version).model_dump().items()}
+    recipe = recipe_of(settings | {"epochs": 2, "data.limit": 3}, "recipe")
+    with one_epoch(), pytest.raises(sanet.SanetError):
+        sanet.train(recipe, [sanet.open_dataset(dataset)], "run")
+    record = as_of_format(version)
+    Path("run/recipe.toml").write_text(
+        "\n".join(f"{key} = {json.dumps(value)}" for key, value in record["recipe"].items())
+    )
+    assert "Resuming" in command("train", "run/recipe.toml", "--data", dataset, "-o", "run").err
+    assert sanet.load("run").card.architecture == meant(version) != Compact(**FIRST)

@@ -15,13 +15,18 @@ def ablate(
     recipe: Annotated[str, Option(help="paper, tiny, or a TOML file.")] = "paper",
     overrides: options.Overrides = None,
     variants: Annotated[
-        list[str] | None, Option("--variant", help="One or more variants; by default all ten.")
+        list[str] | None,
+        Option(
+            "--variant",
+            help="Rungs of the ladder, by default all ten; or base, and changes as KEY=VALUE.",
+        ),
     ] = None,
     seeds: Annotated[int, Option(min=1, help="Runs of each variant.")] = 3,
     device: options.Device = "auto",
     devices: options.Devices = 1,
     workers: options.Workers = None,
     backbones: options.Backbones = None,
+    plugins: options.Plugins = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Train and score the ablation ladder: the paper's Table 2."""
@@ -32,7 +37,7 @@ def ablate(
         options.datasets_at(data, "train"),
         options.datasets_at(test, "test"),
         output,
-        variants or list(sanet.nn.VARIANTS),
+        variants or (),
         seeds,
         sanet.Machine(device, devices, workers=workers, backbones=backbones),
         overwrite,

@@ -1,6 +1,6 @@
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -20,12 +20,10 @@ def evaluate(
     without_stack: Annotated[
         bool, Option("--without-stack", help="Withhold the stacks from the model.")
     ] = False,
-    convention: Annotated[
-        Literal["python", "matlab"], Option(help="Whose rounding and thresholds to follow.")
-    ] = "python",
-    weighted_f: Annotated[
-        bool, Option("--weighted-f", help="Add the weighted F-measure, which is slower.")
-    ] = False,
+    convention: options.Convention = "python",
+    weighted_f: options.WeightedF = False,
+    measure: options.Measure = False,
+    suffixes: options.Suffixes = None,
     method: Annotated[str | None, Option(help="The method's name in reports.")] = None,
     dataset_name: Annotated[str | None, Option(help="The data set's name in reports.")] = None,
     split: options.Split = None,
@@ -34,6 +32,7 @@ def evaluate(
     stacks: options.Stacks = None,
     device: options.Device = "auto",
     backbones: options.Backbones = None,
+    plugins: options.Plugins = None,
     no_align: options.NoAlign = False,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -47,8 +46,10 @@ def evaluate(
     from sanet.evaluation.tables import TITLES
 
     sanet.ScoreFile.require_savable(output, overwrite)
-    if pred and (without_stack or model != "default"):
-        raise SanetError("--pred scores ready maps; leave out --model and --without-stack")
+    if pred and (without_stack or measure or model != "default"):
+        raise SanetError(
+            "--pred scores ready maps; leave out --model, --measure and --without-stack"
+        )
     if data:
         dataset = sanet.open_dataset(data, split, scene_list, sanet.Folders(images, masks, stacks))
     elif pred and masks and not (split or images or stacks):
@@ -59,12 +60,13 @@ def evaluate(
         dataset = replace(dataset, name=benchmark_named(dataset_name) or dataset_name)
     how: dict[str, Any] = {"method": method, "convention": convention, "weighted_f": weighted_f}
     if pred:
-        scores = sanet.evaluate_maps(pred, dataset, **how)
+        scores = sanet.evaluate_maps(pred, dataset, suffixes=suffixes or (), **how)
     else:
         maps = output.with_name(f"{output.stem}-maps")
         loaded = sanet.load(model, device, backbones)
         how |= {"without_stack": without_stack, "align": not no_align, "overwrite": overwrite}
         scores = sanet.evaluate(loaded, dataset, maps=maps, **how)
+        scores.cost = sanet.measure(loaded) if measure else None
     scores.save(output, overwrite)
     remarks = [f"{scores.count} scenes", f"{convention} convention", *scores.notes]
     remarks += [f"{scores.resized} maps resized"] * bool(scores.resized)

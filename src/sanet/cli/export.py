@@ -11,6 +11,7 @@ def export(
     model: Annotated[str, Argument(help="A .safetensors file, a run, or default.")],
     output: Annotated[Path, Option("--output", "-o", help="The .onnx file to write.")],
     backbones: options.Backbones = None,
+    plugins: options.Plugins = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Write a model as ONNX, which runs without torch.

@@ -15,12 +15,14 @@ from sanet import __version__
 from sanet.cli import (
     ablate,
     check,
+    compare,
     convert,
     demo,
     evaluate,
     export,
     fuse,
     info,
+    inspect,
     predict,
     refocus,
     report,
@@ -41,7 +43,11 @@ TRAIN_EXTRA = {
     "torch",
     "torchvision",
 }
-MANY_VALUED = {"train": {"--data"}, "ablate": {"--data", "--test", "--variant"}}
+MANY_VALUED = {
+    "train": {"--data"},
+    "ablate": {"--data", "--test", "--variant"},
+    "compare": {"--data", "--masks"},
+}
 
 
 def _interruptible(command: Callable[..., None]) -> Callable[..., None]:
@@ -74,12 +80,14 @@ for command in (
     check.check,
     evaluate.evaluate,
     report.report,
+    compare.compare,
     simulate.simulate,
     train.train,
     ablate.ablate,
     convert.convert,
     export.export,
     info.info,
+    inspect.inspect,
 ):
     app.command()(_interruptible(command))
 

@@ -2,15 +2,31 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
+import sanet
 from sanet.errors import SanetError
 
 if TYPE_CHECKING:
     from sanet.datasets import Dataset
 
+
+def _load_plugins(paths: list[Path] | None) -> list[Path] | None:
+    for path in paths or ():
+        sanet.load_plugin(path)
+    return paths
+
+
+Plugins = Annotated[
+    list[Path] | None,
+    Option(
+        "--plugin",
+        callback=_load_plugins,
+        help="A Python file that registers a network, a backbone or a loss.",
+    ),
+]
 ModelName = Annotated[
     str,
     Option(
@@ -39,6 +55,32 @@ Images = Annotated[Path | None, Option(help="The data set's image folder, if its
 Masks = Annotated[Path | None, Option(help="The data set's mask folder, if its name is unknown.")]
 Stacks = Annotated[Path | None, Option(help="The data set's stack folder, if its name is unknown.")]
 
+Convention = Annotated[
+    Literal["python", "matlab"], Option(help="Whose rounding and thresholds to follow.")
+]
+WeightedF = Annotated[
+    bool, Option("--weighted-f", help="Add the weighted F-measure, which is slower.")
+]
+Suffixes = Annotated[
+    list[str] | None,
+    Option("--suffix", help="Where a scene has several maps, the ending to take, as _sal_fuse."),
+]
+Published = Annotated[
+    bool,
+    Option("--published", help="Add the paper's 29 methods, where the scene count is the paper's."),
+]
+Methods = Annotated[
+    list[str] | None,
+    Option("--method", metavar="NAME[=SHOWN]", help="The methods to show, in order; repeat it."),
+]
+GridScenes = Annotated[
+    list[str] | None,
+    Option("--scene", metavar="[DATASET/]NAME", help="The picture grid's rows; repeat it."),
+]
+Measure = Annotated[
+    bool, Option("--measure", help="Add parameters, FLOPs, and scenes a second on this computer.")
+]
+
 TrainingData = Annotated[list[Path], Option("--data", help="One or more data sets to train on.")]
 Overrides = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change one key of the recipe.")
@@ -56,6 +98,19 @@ def grid_shape(text: str | None) -> tuple[int, int] | None:
     if not (match := re.fullmatch(r"\s*([1-9]\d*)\s*(?:[xX*,\u00d7]\s*([1-9]\d*))?\s*", text)):
         raise SanetError(f"--grid {text}: write rows x columns, such as 9x9")
     return int(match[1]), int(match[2] or match[1])
+
+
+def numbers(option: str, text: str, form: str) -> Any:
+    parts = re.split(r"\s*[,;x ]\s*", text.strip("()[] "))
+    are_numbers = all(re.fullmatch(r"-?\d+(\.\d*)?", part) for part in parts)
+    if len(parts) != form.count(",") + 1 or not are_numbers:
+        raise SanetError(f"{option} {text}: write {form}, in pixels")
+    return tuple(map(float, parts))
+
+
+def renamings(methods: list[str] | None) -> dict[str, str]:
+    pairs = (text.partition("=") for text in methods or ())
+    return {name: shown or name for name, _, shown in pairs}
 
 
 def datasets_at(paths: list[Path], usual_split: str) -> "list[Dataset]":

@@ -1,15 +1,12 @@
 import json
-import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from sanet.cli import batches, options
 from sanet.errors import SanetError, listing
 from sanet.progress import log
-
-NUMBER = r"-?\d+(\.\d*)?"
 
 
 def predict(
@@ -66,6 +63,7 @@ def predict(
     model: options.ModelName = "default",
     device: options.Device = "auto",
     backbones: options.Backbones = None,
+    plugins: options.Plugins = None,
     no_align: options.NoAlign = False,
     frames: batches.Frames = None,
     group: batches.Group = None,
@@ -102,9 +100,9 @@ def predict(
     else:
         jobs = scene_jobs(scenes, reading) if scenes else [pair_job(image, stack, reading)]
     prompt = Prompt(
-        tuple(_numbers("--point", text, "X,Y") for text in points or ()),
-        tuple(_numbers("--exclude", text, "X,Y") for text in exclude or ()),
-        None if box is None else _numbers("--box", box, "LEFT,TOP,RIGHT,BOTTOM"),
+        tuple(options.numbers("--point", text, "X,Y") for text in points or ()),
+        tuple(options.numbers("--exclude", text, "X,Y") for text in exclude or ()),
+        None if box is None else options.numbers("--box", box, "LEFT,TOP,RIGHT,BOTTOM"),
         add,
     )
     behind = None if background is None else open_background(background)
@@ -125,10 +123,3 @@ def predict(
     finally:
         if names := [f"{name} ({value:.2f})" for value, name in sorted(doubted)]:
             log.info("Worth a look, the least confident first: %s", listing(names, 100))
-
-
-def _numbers(option: str, text: str, form: str) -> Any:
-    parts = re.split(r"\s*[,;x ]\s*", text.strip("()[] "))
-    if len(parts) != form.count(",") + 1 or not all(re.fullmatch(NUMBER, part) for part in parts):
-        raise SanetError(f"{option} {text}: write {form}, in pixels")
-    return tuple(map(float, parts))

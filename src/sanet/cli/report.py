@@ -10,15 +10,14 @@ from sanet.progress import log
 def report(
     scores: Annotated[list[Path], Argument(help="Score files from sanet evaluate.")],
     output: Annotated[Path, Option("--output", "-o", help="The folder to write.")],
-    published: Annotated[
-        bool,
-        Option(
-            "--published", help="Add the paper's 29 methods, where the scene count is the paper's."
-        ),
-    ] = False,
+    published: options.Published = False,
+    methods: options.Methods = None,
+    scenes: options.GridScenes = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Turn score files into tables, curves, picture grids and a page."""
     import sanet
 
-    log.info("Wrote %s", sanet.report(scores, output, published, overwrite))
+    names = options.renamings(methods)
+    page = sanet.report(scores, output, published, overwrite, methods=names, scenes=scenes or ())
+    log.info("Wrote %s", page)

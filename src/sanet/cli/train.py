@@ -10,7 +10,7 @@ from sanet.progress import log
 
 
 def train(
-    recipe: Annotated[str, Argument(help="paper, default, tiny, or a TOML file.")],
+    recipe: Annotated[str, Argument(help="finetune, default, paper, tiny, or a TOML file.")],
     data: options.TrainingData,
     output: Annotated[Path, Option("--output", "-o", help="The run's folder.")],
     overrides: options.Overrides = None,
@@ -25,6 +25,7 @@ def train(
         Path | None, Option(help="A folder of cached features that runs may share.")
     ] = None,
     backbones: options.Backbones = None,
+    plugins: options.Plugins = None,
     scene_list: options.SceneList = None,
     images: options.Images = None,
     masks: options.Masks = None,

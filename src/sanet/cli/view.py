@@ -26,6 +26,7 @@ def view(
     model: options.ModelName = "default",
     device: options.Device = "auto",
     backbones: options.Backbones = None,
+    plugins: options.Plugins = None,
     no_align: options.NoAlign = False,
     frames: batches.Frames = None,
     group: batches.Group = None,

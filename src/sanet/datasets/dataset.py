@@ -8,9 +8,10 @@ from pathlib import Path, PureWindowsPath
 
 from sanet.capture.opening import with_slices
 from sanet.capture.scene import Scene
-from sanet.errors import SanetError, listing, unreadable
+from sanet.errors import SanetError, listing
 from sanet.io.images import open_image
 from sanet.io.stacks import STACK_SUFFIXES
+from sanet.io.text import read_text
 
 
 @dataclass(frozen=True)
@@ -83,8 +84,7 @@ class Dataset:
 
 def read_list(path: Path) -> list[str]:
     """The lines of a list file, without blank lines and # comments."""
-    with unreadable(path, "save it as UTF-8 text with one scene name a line"):
-        lines = [line.strip() for line in path.read_text(encoding="utf-8-sig").splitlines()]
+    lines = [line.strip() for line in read_text(path).splitlines()]
     names = [line for line in lines if line and not line.startswith("#")]
     if not names:
         raise SanetError(f"{path}: names no scene; write one scene name a line")

@@ -10,6 +10,7 @@ from sanet.datasets.pairing import by_scene, stacks_by_scene
 from sanet.errors import SanetError, listing
 from sanet.io.names import files_in, folders_in
 from sanet.io.stacks import image_files
+from sanet.io.text import read_text
 
 SIMULATION_RECORD = "simulated.json"
 SIMULATED = "simulated stacks"
@@ -78,7 +79,7 @@ def in_split(datasets: list[Dataset], split: str | None, usual: str) -> list[Dat
 
 def listed(dataset: Dataset, list_file: Path) -> Dataset:
     part = dataset.only(read_list(list_file))
-    drawn = DRAWN in list_file.read_text(encoding="utf-8-sig")
+    drawn = DRAWN in read_text(list_file)
     return replace(part, notes=(*part.notes, DRAWN)) if drawn else part
 
 

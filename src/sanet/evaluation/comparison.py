@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -13,6 +14,7 @@ from sanet.evaluation import published
 from sanet.evaluation.score_file import PAPER_SCORES, TRAINING_SPLIT, ScoreFile
 from sanet.evaluation.tables import TITLES, Cell, Number, Table, mark_best
 from sanet.io.picture import Floats
+from sanet.models.settings import Cost
 
 RESAMPLES = 2000
 CONVENTIONS = {"python": "Python (PySODMetrics)", "matlab": "MATLAB"}
@@ -24,6 +26,14 @@ class Benchmark:
 
     title: str
     methods: list[ScoreFile]
+
+    @cached_property
+    def resampled(self) -> dict[str, Floats]:
+        """For each method, (1 + RESAMPLES, scores): its means, then those of shared resamples."""
+        random, count = np.random.default_rng(0), self.methods[0].count
+        draws = [random.integers(count, size=count) for _ in range(RESAMPLES)]
+        weights = np.array([np.ones(count), *(np.bincount(each, None, count) for each in draws)])
+        return {each.method: weights @ _by_scene(each) / count for each in self.methods}
 
     def admits(self, scores: ScoreFile) -> bool:
         """A file of format 1 does not say what its masks were, and is taken at its word."""
@@ -63,10 +73,15 @@ def title_of(scores: ScoreFile) -> str:
 
 
 def score_table(
-    groups: Sequence[Benchmark], keys: Sequence[str] = PAPER_SCORES, with_published: bool = False
+    groups: Sequence[Benchmark],
+    keys: Sequence[str] = PAPER_SCORES,
+    with_published: bool = False,
+    order: Sequence[str] = (),
 ) -> Table:
     """One row a method, and one group of columns a data set."""
-    rows: dict[tuple[bool, str], dict[str, dict[str, float]]] = {}
+    rows: dict[tuple[bool, str], dict[str, dict[str, float]]] = {
+        (False, name): {} for name in order
+    }
     notes = [f"Convention: {CONVENTIONS[groups[0].methods[0].convention]}."]
     for group in groups:
         first = group.methods[0]
@@ -90,19 +105,32 @@ def score_table(
     ]
     for column, (_, key) in enumerate(columns, start=1):
         mark_best([row[column] for row in cells], key)
-    return Table(
+    table = Table(
         "Scores, with the best in bold. Lower MAE is better; for the rest, higher.",
         [("", ["Method"]), *((group.title, [TITLES[key] for key in keys]) for group in groups)],
         cells,
         list(dict.fromkeys(notes)),
     )
+    costs = {each.method: each.cost for group in groups for each in group.methods if each.cost}
+    return _with_costs(table, costs) if costs else table
+
+
+def _with_costs(table: Table, costs: dict[str, Cost]) -> Table:
+    titles = list(next(iter(costs.values())).figures())
+    table.groups.append(("Cost", titles))
+    for row in table.rows:
+        figures = costs[str(row[0])].figures() if str(row[0]) in costs else {}
+        values = map(figures.get, titles)
+        row += [None if value is None else Number(value, f"{value:.4g}") for value in values]
+    table.notes.append("Speeds are the networks' alone, on the computers that scored them.")
+    return table
 
 
 def interval_table(groups: Sequence[Benchmark]) -> Table:
     rows: list[list[Cell]] = [
-        [group.title, scores.method, *_intervals(_by_scene(scores))]
+        [group.title, method, *_intervals(means)]
         for group in groups
-        for scores in group.methods
+        for method, means in group.resampled.items()
     ]
     return _with_intervals("Means", "Method", rows)
 
@@ -111,11 +139,11 @@ def difference_table(groups: Sequence[Benchmark]) -> Table:
     rows: list[list[Cell]] = [
         [
             group.title,
-            f"{one.method} minus {other.method}",
-            *_intervals(_by_scene(one) - _by_scene(other), signed=True),
+            f"{one} minus {other}",
+            *_intervals(first - second, group.methods[0].count > 1),
         ]
         for group in groups
-        for one, other in combinations(group.methods, 2)
+        for (one, first), (other, second) in combinations(group.resampled.items(), 2)
     ]
     table = _with_intervals("Paired differences", "Methods", rows)
     table.notes.append("Bold: the interval excludes zero, with no correction for many comparisons.")
@@ -135,15 +163,11 @@ def _by_scene(scores: ScoreFile) -> Floats:
     return np.array([[getattr(row, key) for key in PAPER_SCORES] for row in rows])
 
 
-def _intervals(values: Floats, signed: bool = False) -> list[Cell]:
-    """Mean, low and high for each column of `values` (scenes, scores)."""
-    random, count = np.random.default_rng(0), len(values)
-    means = [values[random.integers(count, size=count)].mean(axis=0) for _ in range(RESAMPLES)]
+def _intervals(means: Floats, signed: bool = False) -> list[Cell]:
+    """Mean, low and high for each score, from `means` as `Benchmark.resampled` has them."""
     cells: list[Cell] = []
-    for mean, low, high in zip(
-        values.mean(axis=0), *np.quantile(means, [0.025, 0.975], axis=0), strict=True
-    ):
-        clear = signed and count > 1 and bool(low > 0 or high < 0)
+    for mean, low, high in zip(means[0], *np.quantile(means[1:], [0.025, 0.975], 0), strict=True):
+        clear = signed and bool(low > 0 or high < 0)
         cells += [
             Number(mean, f"{mean:.4f}", clear),
             *(Number(end, f"{end:.4f}") for end in (low, high)),

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -87,12 +88,16 @@ def evaluate_maps(
     method: str | None = None,
     convention: Convention = "python",
     weighted_f: bool = False,
+    suffixes: Sequence[str] = (),
 ) -> ScoreFile:
-    """Score a folder of maps against a data set, or against a folder of masks."""
+    """Score a folder of maps against a data set, or against a folder of masks.
+
+    The maps' names may all end in one suffix. Where several would do, `suffixes` choose.
+    """
     dataset = truth if isinstance(truth, Dataset) else open_masks(Path(truth))
     require_whole(dataset)
     folder = Path(maps)
-    found = by_scene(folder)
+    found = _maps_in(folder, [entry.name for entry in dataset], suffixes)
     if missing := [entry.name for entry in dataset if entry.name not in found]:
         raise SanetError(
             f"{folder}: has no map for {len(missing)} of {len(dataset)} scenes "
@@ -136,6 +141,26 @@ def require_whole(dataset: Dataset) -> None:
             f"{dataset.root}: has masks but no images for {listing(dataset.stray_masks)}; "
             "add them; or name the scenes to score with --list"
         )
+
+
+def _maps_in(folder: Path, scenes: list[str], wanted: Sequence[str]) -> dict[str, Path]:
+    files, names = by_scene(folder), set(scenes)
+    counts = Counter(
+        stem[end:]
+        for stem in files
+        for end in range(1, len(stem) + 1)
+        # A suffix starts anew: 10 is no map of scene 1.
+        if stem[:end] in names and not stem[end : end + 1].isdigit()
+    )
+    most = max(counts.values(), default=0)
+    fitting = [suffix for suffix, count in counts.items() if count == most]
+    chosen = [suffix for suffix in (*wanted, "") if suffix in fitting][:1] or fitting or [""]
+    if len(chosen) > 1:
+        raise SanetError(
+            f"{folder}: has maps that end in {listing(sorted(chosen))}; keep one kind; "
+            "or choose with --suffix"
+        )
+    return {name: files[name + chosen[0]] for name in scenes if name + chosen[0] in files}
 
 
 def _score(

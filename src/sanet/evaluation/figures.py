@@ -48,8 +48,8 @@ def curve_figure(groups: Sequence[Benchmark]) -> Figure:
     return figure
 
 
-def grid_figure(group: Benchmark) -> Figure | None:
-    """Image, mask and each method's map, for scenes from the easiest to the hardest."""
+def grid_figure(group: Benchmark, scenes: Sequence[str] = ()) -> Figure | None:
+    """Image, mask and each method's map, for `scenes` or else from the easiest to the hardest."""
     methods = [
         scores for scores in group.methods if all(_file(row, "map") for row in scores.scenes)
     ]
@@ -57,7 +57,8 @@ def grid_figure(group: Benchmark) -> Figure | None:
         return None
     rows = [{row.name: row for row in scores.scenes} for scores in methods]
     ranked = sorted(rows[0], key=lambda name: -sum(method[name].s for method in rows))
-    names = [ranked[index] for index in evenly(len(ranked), min(len(ranked), GRID_SCENES))]
+    spread = [ranked[index] for index in evenly(len(ranked), min(len(ranked), GRID_SCENES))]
+    names = list(dict.fromkeys(scenes)) or spread
     columns = [
         (title, role, source)
         for title, role in (("Image", "image"), ("Ground truth", "mask"))
@@ -93,11 +94,11 @@ def picture(row: SceneRow, role: str) -> Pixels | None:
 
 
 def file_names(stem: str) -> list[str]:
-    return [f"{stem}.pdf", f"{stem}.png"]
+    return [f"{stem}.pdf", f"{stem}.svg", f"{stem}.png"]
 
 
 def write_figure(figure: Figure, stem: Path) -> Path:
-    """Write PDF and PNG; returns the PNG."""
+    """Write PDF, SVG and PNG; returns the PNG."""
     # Publishers refuse Type 3 fonts.
     with rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")

@@ -3,13 +3,14 @@
 import base64
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader
 from PIL import Image
 
+from sanet.errors import SanetError, listing
 from sanet.evaluation import comparison, figures
 from sanet.evaluation.manifest import claimed
 from sanet.evaluation.score_file import ALL_SCORES, SceneRow, ScoreFile
@@ -24,18 +25,26 @@ def report(
     output: str | Path,
     published: bool = False,
     overwrite: bool = False,
+    *,
+    methods: Mapping[str, str] | None = None,
+    scenes: Sequence[str] = (),
+    keep_scores: bool = False,
 ) -> Path:
     """Write the report into the folder `output`; returns its index.html.
 
     `published` adds the paper's methods on the data sets that have the paper's scene count.
+    `methods` are those to show, in order, each with the name to show. `scenes`, as NAME or
+    DATASET/NAME, are the grids' rows. `keep_scores` writes the score files too, into scores/.
     """
     output = Path(output)
     files = [each if isinstance(each, ScoreFile) else ScoreFile.load(each) for each in scores]
-    groups = comparison.benchmarks(files)
+    files = _chosen(files, methods) if methods else files
+    groups, order = comparison.benchmarks(files), list((methods or {}).values())
+    rows = _grid_rows(groups, scenes)
     keys = [key for key in ALL_SCORES if any(key in each.scores for each in files)]
     tables = {
-        "table": comparison.score_table(groups, with_published=published),
-        "all-scores": comparison.score_table(groups, keys),
+        "table": comparison.score_table(groups, with_published=published, order=order),
+        "all-scores": comparison.score_table(groups, keys, order=order),
         "intervals": comparison.interval_table(groups),
         "differences": comparison.difference_table(groups),
     }
@@ -44,11 +53,48 @@ def report(
     with claimed(
         output, names + grid_names([each.methods[0].dataset for each in groups]), overwrite
     ):
-        _write(tables, groups, output)
+        for number, each in enumerate(files if keep_scores else (), start=1):
+            name = slug(f"{number} {each.method} {each.dataset}")
+            each.save(output / "scores" / f"{name}.json", overwrite)
+        _write(tables, groups, rows, output)
     return output / "index.html"
 
 
-def _write(tables: dict[str, Table], groups: Sequence[comparison.Benchmark], output: Path) -> None:
+def _chosen(files: list[ScoreFile], methods: Mapping[str, str]) -> list[ScoreFile]:
+    known = list(dict.fromkeys(each.method for each in files))
+    if unknown := [method for method in methods if method not in known]:
+        raise SanetError(f"no scores are of {listing(unknown)}; choose among {listing(known)}")
+    titles = dict.fromkeys(map(comparison.title_of, files))
+    return [
+        each.model_copy(update={"method": name})
+        for title in titles
+        for method, name in methods.items()
+        for each in files
+        if (comparison.title_of(each), each.method) == (title, method)
+    ]
+
+
+def _grid_rows(groups: Sequence[comparison.Benchmark], scenes: Sequence[str]) -> list[list[str]]:
+    """For each benchmark, those of the scenes that it has."""
+    known = [
+        {
+            form: row.name
+            for row in first.scenes
+            for form in (row.name, f"{first.dataset}/{row.name}")
+        }
+        for first in (group.methods[0] for group in groups)
+    ]
+    if unknown := [name for name in scenes if not any(name in each for each in known)]:
+        raise SanetError(f"no data set has the scene {listing(unknown)}; give names without suffix")
+    return [[each[name] for name in scenes if name in each] for each in known]
+
+
+def _write(
+    tables: dict[str, Table],
+    groups: Sequence[comparison.Benchmark],
+    rows: list[list[str]],
+    output: Path,
+) -> None:
     for name, table in tables.items():
         table.write(output / name)
     curves = figures.write_figure(figures.curve_figure(groups), output / "curves")
@@ -56,18 +102,20 @@ def _write(tables: dict[str, Table], groups: Sequence[comparison.Benchmark], out
     html = page.get_template("report.html").render(
         tables=tables,
         curves=_embedded(curves.read_bytes(), "png"),
-        grids=[_embedded(path.read_bytes(), "png") for path in write_grids(groups, output)],
+        grids=[_embedded(path.read_bytes(), "png") for path in write_grids(groups, output, rows)],
         groups=groups,
         worst_scenes=_worst_scenes,
     )
     write_text(output / "index.html", html)
 
 
-def write_grids(groups: Sequence[comparison.Benchmark], output: Path) -> list[Path]:
+def write_grids(
+    groups: Sequence[comparison.Benchmark], output: Path, rows: Sequence[Sequence[str]] = ()
+) -> list[Path]:
     return [
         figures.write_figure(figure, output / _grid_stem(number, group.methods[0].dataset))
         for number, group in enumerate(groups, start=1)
-        if (figure := figures.grid_figure(group))
+        if (figure := figures.grid_figure(group, rows[number - 1] if rows else ()))
     ]
 
 

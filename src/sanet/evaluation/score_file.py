@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from sanet.errors import require_known_format, unreadable
 from sanet.io.writing import require_replaceable, require_suffix, write_text
 from sanet.metrics import CURVES, Convention
+from sanet.models.settings import Cost
 
 SCORE_FORMAT = 2
 """Format 1 lacks the digest of the masks."""
@@ -50,6 +51,7 @@ class ScoreFile(BaseModel):
     resized: int = 0
     """How many maps were resized to their mask."""
     notes: list[str] = []
+    cost: Cost | None = None
     scores: dict[str, float]
     curves: dict[str, Annotated[list[float], Field(min_length=256, max_length=256)]]
     scenes: Annotated[list[SceneRow], Field(min_length=1)]

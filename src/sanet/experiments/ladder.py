@@ -1,7 +1,9 @@
 """Train and score every variant over several seeds."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from sanet.datasets import Dataset
 from sanet.datasets.check import shared_scenes
@@ -19,7 +21,7 @@ from sanet.nn import VARIANTS
 from sanet.progress import log
 from sanet.training.cache import digest
 from sanet.training.machine import Machine
-from sanet.training.recipe import Recipe
+from sanet.training.recipe import Recipe, parsed_override
 from sanet.training.splits import split_scenes
 from sanet.training.train import train
 
@@ -29,19 +31,22 @@ def ablate(
     datasets: Sequence[Dataset],
     tests: Sequence[Dataset],
     output: str | Path,
-    variants: Sequence[str] = tuple(VARIANTS),
+    variants: Sequence[str] = (),
     seeds: int = 3,
     machine: Machine | None = None,
     overwrite: bool = False,
 ) -> Table:
-    """Writes Table 2 and its picture grids into `output`. Finished work is not done again."""
+    """Writes Table 2 and its picture grids into `output`. Finished work is not done again.
+
+    A variant is a rung of the paper's ladder, "base", or changes such as "model.width=16;loss=x".
+    """
     output, machine = Path(output), machine or Machine()
-    if not isinstance(recipe.model, Paper) or recipe.start_from:
-        raise SanetError("the ladder needs the paper's network, untrained; use a recipe like paper")
+    machine = replace(machine, cache=machine.cache or output / "cache")
+    variants = variants or list(VARIANTS)
     if machine.nodes > 1:
         raise SanetError("the ladder runs on one node; give each node its own --variant")
     recipes = {
-        (variant, seed): recipe.with_settings({"model.variant": variant, "seed": seed})
+        (variant, seed): recipe.with_settings(_changes(variant, recipe) | {"seed": seed})
         for seed in range(recipe.seed, recipe.seed + seeds)
         for variant in variants
     }
@@ -52,7 +57,7 @@ def ablate(
     with claimed(output, names, overwrite):
         for number, ((variant, seed), each) in enumerate(recipes.items(), start=1):
             log.info("Run %d of %d: %s, seed %d", number, len(recipes), variant, seed)
-            model = train(each, datasets, output / variant / f"seed-{seed}", machine)
+            model = train(each, datasets, output / _folder(variant) / f"seed-{seed}", machine)
             results[variant].append(
                 [_scored(model, variant, test, label, machine) for label, test in labelled]
             )
@@ -60,6 +65,21 @@ def ablate(
         table.write(output / "table2")
         write_grids(benchmarks([scores for runs in results.values() for scores in runs[0]]), output)
     return table
+
+
+def _changes(variant: str, recipe: Recipe) -> dict[str, Any]:
+    if variant == "base" or "=" in variant:
+        return dict(parsed_override(each) for each in variant.split(";") if each != "base")
+    if not isinstance(recipe.model, Paper) or recipe.start_from:
+        raise SanetError(
+            "the ladder needs the paper's network, untrained; use a recipe like paper; "
+            "or name changes, as in --variant base model.width=16"
+        )
+    return {"model.variant": variant}
+
+
+def _folder(variant: str) -> str:
+    return f"{slug(variant)}-{digest([variant])[:6]}" if "=" in variant else variant
 
 
 def _require_fair(recipe: Recipe, datasets: Sequence[Dataset], tests: Sequence[Dataset]) -> None:

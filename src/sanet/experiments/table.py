@@ -25,15 +25,18 @@ def ablation_table(results: Mapping[str, Sequence[Sequence[ScoreFile]]], recipe:
             mark_best(columns[-1], key)
     for dataset in ("DUTLF-FS", "LFSD"):
         quoted = published.published_scores(2, dataset)
+        if not quoted.keys() & results.keys():
+            continue
         groups.append((f"{dataset} (published)", [TITLES[key] for key in ("adaptive_f", "mae")]))
         for key in ("adaptive_f", "mae"):
             columns.append(
                 [Number.of(quoted[name][key]) if name in quoted else None for name in results]
             )
     spread = f"Mean ± standard deviation over {len(first)} seeds" if len(first) > 1 else "One seed"
-    backbone = recipe.settings()["model.backbone"]
+    backbone = recipe.settings().get("model.backbone", recipe.model.kind)
     scale = f"{backbone} at {recipe.model.input_size} pixels, {recipe.epochs} epochs"
-    notes = [f"Convention: {CONVENTIONS[first[0][0].convention]}.", published.NOTE]
+    notes = [f"Convention: {CONVENTIONS[first[0][0].convention]}."]
+    notes += [published.NOTE] * (len(groups) > 1 + len(first[0]))
     rows = [list(row) for row in zip(*columns, strict=True)]
     return Table(f"The ablation ladder ({scale}). {spread}; best in bold.", groups, rows, notes)
 

@@ -16,6 +16,8 @@ AGREEMENT = 0.6
 """The IoU from which a reading and a part of the automatic map are taken for one thing."""
 POOR = 0.5
 """A reading is passed over if it expects less than this share of the best one's IoU."""
+SPECK = 0.02
+"""As a share of the thing."""
 
 Point = tuple[float, float]
 
@@ -33,11 +35,10 @@ class Prompt:
     @classmethod
     def of(cls, points: Any, exclude: Any, box: Any, add: bool) -> "Prompt":
         corners = None if box is None else _rows([box], 4, "a box is (left, top, right, bottom)")[0]
-        return cls(
-            *(_rows(each, 2, "points are [(x, y), ...]") for each in (points, exclude)),
-            corners,
-            add,
+        wanted, unwanted = (
+            _rows(each, 2, "points are [(x, y), ...]") for each in (points, exclude)
         )
+        return cls(wanted, unwanted, corners, add)
 
     def __bool__(self) -> bool:
         return bool(self.points or self.exclude or self.box)
@@ -85,7 +86,7 @@ class Chooser:
         nearest = max(readings, key=lambda thing: _iou(thing.logits, part))
         if _iou(nearest.logits, part) >= AGREEMENT:
             return part
-        return max(_good(readings), key=_area).logits
+        return _tidied(max(_good(readings), key=_area).logits)
 
     def _within(self, first: Place, last: Place) -> Floats:
         inside = np.zeros_like(self.automatic, bool)
@@ -96,7 +97,7 @@ class Chooser:
         own = _only(self.automatic, inside & (parts > 0) & (shares[parts] > 0.8))
         readings = self.things((first, last))
         best = max(readings, key=lambda thing: thing.quality + _iou(thing.logits, own)).logits
-        return own if _iou(best, own) >= AGREEMENT else _only(best, inside)
+        return own if _iou(best, own) >= AGREEMENT else _only(_tidied(best), inside)
 
     def _without(self, logits: Floats, place: Place, kept: Sequence[Place]) -> Floats:
         """The largest reading that spares the clicked things, and is not all that is selected."""
@@ -117,7 +118,7 @@ class Chooser:
         gone = (max(_good(sparing), key=_area) if sparing else min(readings, key=_area)).logits
         rest = np.minimum(logits, -gone)
         # Two outlines of one thing never quite agree, and would leave a rim.
-        cores = cv2.erode(np.uint8(rest > 0), np.ones((5, 5), np.uint8))
+        cores = cv2.erode((rest > 0).astype(np.uint8), np.ones((5, 5), np.uint8))
         near = _grown(gone > 0, 3)
         return np.where(near & ~_grown(cores, 3), np.float32(-SURE), rest)
 
@@ -161,6 +162,15 @@ def _only(logits: Floats, region: Pixels) -> Floats:
     return np.where(kept, logits, np.float32(-SURE))
 
 
+def _tidied(logits: Floats) -> Floats:
+    """Without the specks and pinholes that the segmenter leaves."""
+    least = SPECK * np.count_nonzero(logits > 0)
+    for _ in ("specks", "pinholes"):
+        parts = _parts(logits)
+        logits = -_only(logits, (parts > 0) & (np.bincount(parts.ravel())[parts] >= least))
+    return logits
+
+
 def _grown(region: Pixels, reach: int) -> Pixels:
     return cv2.dilate(region.astype(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8)) > 0
 
@@ -170,4 +180,7 @@ def _area(thing: Thing) -> int:
 
 
 def _iou(one: Floats, other: Floats) -> float:
-    return float(np.sum((one > 0) & (other > 0)) / max(1, np.sum((one > 0) | (other > 0))))
+    both, either = (
+        int(np.count_nonzero(pick(one, other) > 0)) for pick in (np.minimum, np.maximum)
+    )
+    return both / max(1, either)

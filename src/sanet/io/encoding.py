@@ -129,7 +129,7 @@ def _exif(metadata: Metadata) -> Image.Exif:
 
 def _writable(tags: Mapping[int, Any], group: int | None = None) -> dict[int, Any]:
     """Cameras give some tags a type that the standard does not, and that Pillow cannot write."""
-    kept = {}
+    kept: dict[int, Any] = {}
     for tag, value in tags.items():
         if isinstance(value, dict):
             kept[tag] = _writable(value, tag)

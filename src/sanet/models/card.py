@@ -2,11 +2,11 @@
 
 from pydantic import Field
 
+from sanet.models import plugins
 from sanet.models.families import AnyFamily, Family
-from sanet.models.settings import HubFile, Inputs, Settings
+from sanet.models.settings import Cost, HubFile, Inputs, Settings
 
 CARD_FORMAT = 3
-"""Formats 1 and 2 lack some keys, and mean their defaults."""
 
 
 class Card(Settings):
@@ -15,6 +15,9 @@ class Card(Settings):
     architecture: AnyFamily
     inputs: Inputs
     frozen_backbone: HubFile | None = None
+    plugin: str = ""
+    """The module that registered its network or backbone. This name is only ever shown."""
+    cost: Cost | None = None
     training_data: str = "unknown"
     held_out: dict[str, list[str]] = Field(default_factory=dict)
     """For each data set whose split was drawn in training, the scenes left for the test."""
@@ -31,5 +34,6 @@ def new_card(name: str, family: Family) -> Card:
             "architecture": family,
             "inputs": family.inputs,
             "frozen_backbone": family.frozen_backbone,
+            "plugin": plugins.origin(*family.part),
         }
     )

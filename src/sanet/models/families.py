@@ -1,26 +1,29 @@
 """One object for each kind of network: its settings, its input, and how to build it."""
 
 from abc import abstractmethod
+from inspect import signature
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Discriminator, Field, Tag, model_validator
 
-from sanet.models import hub
+from sanet.errors import SanetError
+from sanet.models import hub, plugins
 from sanet.models.settings import HubFile, Inputs, Settings
 
 if TYPE_CHECKING:
     from torch import nn
 
 Variant = Literal["B", "ME0", "ME", "SA1", "SA2", "PF1", "PF2", "F-SA", "SA-Net", "image-only"]
+InputSize = Annotated[int, Field(ge=32, le=2048, multiple_of=32)]
 
 
 class Family(Settings):
     """Networks are named, not imported, as only training and export need torch."""
 
     kind: str
-    input_size: Annotated[int, Field(ge=32, le=2048, multiple_of=32)] = 352
+    input_size: InputSize = 352
     follows_edges: ClassVar[bool] = False
     """Whether the map is enlarged along the image's edges, and not bilinearly."""
     least_area: ClassVar[float] = 0
@@ -33,6 +36,11 @@ class Family(Settings):
     @property
     @abstractmethod
     def inputs(self) -> Inputs: ...
+
+    @property
+    def part(self) -> tuple[plugins.Role, str]:
+        """What a plugin may have brought to it."""
+        return "network", self.kind
 
     @property
     def reads_stack(self) -> bool:
@@ -59,13 +67,22 @@ class Paper(Family):
 
     kind: Literal["paper"] = "paper"
     variant: Variant = "SA-Net"
-    backbone: Literal["resnet50", "resnet18"] = "resnet50"
+    backbone: str = "resnet50"
+    stack_backbone: str = ""
     transposed_attention: bool = False
 
     def build(self, pretrained: bool = False, backbones: Path | None = None) -> "nn.Module":
-        imagenet = hub.fetch(hub.BACKBONES[self.backbone], backbones) if pretrained else None
-        network = resolve_name("sanet.nn:SANet")
-        return network(self.variant, self.backbone, self.transposed_attention, imagenet)
+        usual = "resnet50" if plugins.registered(*self.part) else self.backbone
+        names = self.backbone, self.stack_backbone or usual
+        fetch = resolve_name("sanet.nn.backbones:imagenet_weights")
+        weights = [fetch(name, backbones) if pretrained else None for name in names]
+        return resolve_name("sanet.nn:SANet")(
+            self.variant, names[0], self.transposed_attention, weights[0], names[1], weights[1]
+        )
+
+    @property
+    def part(self) -> tuple[plugins.Role, str]:
+        return "backbone", self.backbone
 
     @property
     def inputs(self) -> Inputs:
@@ -80,14 +97,15 @@ class Compact(Family):
     """SA-Net's decoder over a frozen DINOv2 and a small stack encoder."""
 
     kind: Literal["compact"] = "compact"
+    input_size: InputSize = 384
     backbone: Literal["dinov2-small"] = "dinov2-small"
-    blocks: tuple[Annotated[int, Field(ge=0, le=11)], ...] = (2, 5, 8, 11)
+    blocks: tuple[Annotated[int, Field(ge=0, le=11)], ...] = (2, 5, 7, 8, 9, 11)
     width: Annotated[int, Field(ge=16, le=256)] = 32
-    context_width: Annotated[int, Field(ge=64, le=768, multiple_of=64)] = 128
-    context_depth: Annotated[int, Field(ge=1, le=12)] = 2
-    likeness: bool = False
-    draft: bool = False
-    revision: bool = False
+    context_width: Annotated[int, Field(ge=64, le=768, multiple_of=64)] = 192
+    context_depth: Annotated[int, Field(ge=1, le=12)] = 4
+    likeness: bool = True
+    draft: bool = True
+    revision: bool = True
     follows_edges: ClassVar[bool] = True
     least_area: ClassVar[float] = 0.001
 
@@ -121,5 +139,52 @@ class Compact(Family):
         return self.revision and self.draft
 
 
+class Own(Family):
+    """A network that a plugin has registered. Its other keys are its constructor's arguments."""
+
+    model_config = ConfigDict(extra="allow")
+
+    def build(self, pretrained: bool = False, backbones: Path | None = None) -> "nn.Module":
+        network, arguments = plugins.required(*self.part), self.model_extra or {}
+        try:
+            signature(network).bind(**arguments)
+        except TypeError as error:
+            raise SanetError(f"the network {self.kind}: {error}; match it and [model]") from None
+        return resolve_name("sanet.nn.plugged:Plugged")(self.kind, network(**arguments))
+
+    @property
+    def inputs(self) -> Inputs:
+        return Inputs(image_size=self.input_size, stack_size=self.input_size, short_stack="repeat")
+
+    @property
+    def reads_stack(self) -> bool:
+        return getattr(plugins.registered(*self.part), "reads_stack", True)
+
+
 FAMILIES: dict[str, type[Paper | Compact]] = {"paper": Paper, "compact": Compact}
-AnyFamily = Annotated[Paper | Compact, Field(discriminator="kind")]
+_COMPACT_BEFORE_FORMAT_3 = {
+    "context_width": 128,
+    "context_depth": 2,
+    "likeness": False,
+    "draft": False,
+    "revision": False,
+}
+
+
+def tag_of(family: Any) -> str:
+    kind = family.get("kind") if isinstance(family, dict) else getattr(family, "kind", None)
+    return kind if kind in ("paper", "compact") else "own"
+
+
+AnyFamily = Annotated[
+    Annotated[Paper, Tag("paper")]
+    | Annotated[Compact, Tag("compact")]
+    | Annotated[Own, Tag("own")],
+    Discriminator(tag_of),
+]
+
+
+def upgraded(settings: dict[str, Any], version: int) -> dict[str, Any]:
+    """A family's settings from a card or a run, with what its format meant by absent keys."""
+    is_old = version < 3 and settings["kind"] == "compact"
+    return _COMPACT_BEFORE_FORMAT_3 | settings if is_old else settings

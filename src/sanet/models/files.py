@@ -10,6 +10,7 @@ from safetensors import safe_open
 from sanet.errors import SanetError, require_known_format, unreadable
 from sanet.io.decoding import require_file
 from sanet.models.card import CARD_FORMAT, Card
+from sanet.models.families import upgraded
 
 CARD_KEY = "sanet.card"
 BORROWED_KEY = "sanet.borrowed"
@@ -47,6 +48,7 @@ def card_in(metadata: dict[str, str], path: Path) -> Card:
     with unreadable(path, REMEDY):
         fields = json.loads(metadata[CARD_KEY])
         require_known_format(path, fields["format"], CARD_FORMAT)
+        fields["architecture"] = upgraded(fields["architecture"], fields["format"])
         return Card.model_validate(fields | {"format": CARD_FORMAT})
 
 

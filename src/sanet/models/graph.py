@@ -48,7 +48,7 @@ class OnnxEngine:
         metadata = read_metadata(path)
         self.card = card_in(metadata, path)
         backbone = self.card.frozen_backbone
-        self.graph = Graph(path, metadata, backbone and hub.fetch(backbone, backbones))
+        self.graph = Graph(path, metadata, hub.fetch(backbone, backbones) if backbone else None)
 
     def __call__(self, image: Floats, stack: Floats) -> Floats:
         """Prepared inputs to the fused logits (h, w)."""

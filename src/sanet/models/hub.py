@@ -41,7 +41,7 @@ def fetch(file: HubFile, folder: Path | None = None) -> Path:
     named = folder or os.environ.get(FOLDER_VARIABLE)
     path = _from_folder(file, Path(named).expanduser()) if named else _from_hub(file)
     with path.open("rb") as content:
-        if hashlib.file_digest(content, "sha256").hexdigest() != file.sha256:
+        if file.sha256 and hashlib.file_digest(content, "sha256").hexdigest() != file.sha256:
             place = _own_place(file, Path(named)) if named else path
             raise SanetError(
                 f"{path}: is not the backbone that the model needs (wrong checksum); "
@@ -52,7 +52,7 @@ def fetch(file: HubFile, folder: Path | None = None) -> Path:
 
 def _from_folder(file: HubFile, folder: Path) -> Path:
     places = [_own_place(file, folder), folder / file.filename]
-    for path in places:
+    for path in places[: 1 + bool(file.sha256)]:  # only a checksum tells what a bare file is
         if path.is_file():
             return path
     raise SanetError(f"{folder}: holds no backbone; save {_address(file)} as {places[0]}")

@@ -28,3 +28,20 @@ class HubFile(Settings):
     repository: str
     filename: str = "model.safetensors"
     sha256: str
+    """Empty for a file that only starts a training run, and that we have not pinned."""
+
+
+class Cost(Settings):
+    parameters: int
+    """With those of a frozen backbone."""
+    flops: int
+    """For one scene. A multiplication and an addition count as two."""
+    scenes_a_second: float | None = None
+
+    def figures(self) -> dict[str, float | None]:
+        """As tables give them."""
+        return {
+            "M parameters": self.parameters / 1e6,
+            "GFLOP": self.flops / 1e9,
+            "scenes a second": self.scenes_a_second,
+        }

@@ -1,5 +1,6 @@
 """The networks and their loss, as plain torch modules. Needs the `train` extra."""
 
+from sanet.models.plugins import register
 from sanet.nn.attention import SynergisticAttention
 from sanet.nn.compact import CompactSANet
 from sanet.nn.fusion import ProgressiveFusion
@@ -18,6 +19,7 @@ __all__ = [
     "SynergisticAttention",
     "hybrid_loss",
     "load_network",
+    "register",
     "saliency_loss",
     "save_network",
 ]

@@ -64,14 +64,19 @@ class CoAttention(nn.Module):
         self.stack = GatedMerge(width)
 
     def forward(self, features: Pair) -> Pair:
+        attended = self.attended(features)
+        return Pair(
+            self.image(features.image, attended.image), self.stack(features.stack, attended.stack)
+        )
+
+    def attended(self, features: Pair) -> Pair:
         # The affinities are unscaled, which half precision cannot bear.
         with torch.autocast(features.image.device.type, enabled=False):
             image, stack = (part.flatten(2).float() for part in features)
             for_image = _gathered(image, stack)
             for_stack = _gathered(stack, image) if self.transposed else _scattered(stack, image)
         return Pair(
-            self.image(features.image, for_image.reshape(features.image.shape)),
-            self.stack(features.stack, for_stack.reshape(features.stack.shape)),
+            for_image.reshape(features.image.shape), for_stack.reshape(features.stack.shape)
         )
 
 

@@ -14,6 +14,7 @@ from sanet.models.files import CARD_KEY, read_card
 from sanet.models.graph import OnnxEngine
 from sanet.models.preprocess import prepare
 from sanet.nn import load_network
+from sanet.nn.cost import counted
 from sanet.nn.lowering import lower
 from sanet.nn.tracing import leave_out, traced
 
@@ -36,6 +37,7 @@ def export(
     with torch.no_grad():
         expected = network(*tensors)[0][0, 0].numpy()
     tolerance = TOLERANCE * max(1, np.abs(expected).max() / 10)
+    card = card.model_copy(update={"cost": counted(network, card.inputs)})
     lower(network)
     graph = traced(_ResultOnly(network), {"image": tensors[0], "stack": tensors[1]}, ["logits"])
     graph.metadata_props.add(key=CARD_KEY, value=card.model_dump_json())

@@ -34,7 +34,7 @@ def channels_last(tensor: Tensor) -> Tensor:
 
 def with_channels_last(network: nn.Module) -> nn.Module:
     """In place. `Module.to` cannot mix 2D and 3D layers."""
-    for parameter in network.parameters():
+    for parameter in () if hasattr(network, "keeps_layout") else network.parameters():
         parameter.data = channels_last(parameter.data)
     return network
 

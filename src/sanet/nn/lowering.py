@@ -14,8 +14,12 @@ def lower(network: nn.Module) -> None:
         if isinstance(layer, nn.Conv2d | nn.Conv3d | nn.ConvTranspose2d) and layer.bias is None:
             layer.bias = nn.Parameter(torch.zeros(layer.out_channels))
     for name, encoder in network.named_children():
-        if isinstance(encoder, StackEncoder):
+        if isinstance(encoder, StackEncoder) and all(map(_is_plain, encoder.modules())):
             setattr(network, name, _SliceEncoder(encoder).eval())
+
+
+def _is_plain(layer: nn.Module) -> bool:
+    return getattr(layer, "groups", 1) == 1 and not isinstance(layer, nn.AvgPool3d)
 
 
 class _SliceEncoder(nn.Module):

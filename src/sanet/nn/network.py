@@ -8,17 +8,21 @@ from torch import Tensor, nn
 
 from sanet.models.families import Variant
 from sanet.nn.attention import Pair, SynergisticAttention
+from sanet.nn.backbones import image_encoder
 from sanet.nn.fusion import ProgressiveFusion
 from sanet.nn.layers import conv_bn_relu, upsample
 from sanet.nn.receptive_field import ReceptiveFieldBlock
-from sanet.nn.resnet import FlatStackEncoder, StackEncoder, resnet
+from sanet.nn.resnet import FlatStackEncoder, StackEncoder
 from sanet.nn.variants import VARIANTS
 
 WIDTH = 32
 
 
 class SANet(nn.Module):
-    """The paper's network. `imagenet_weights` is the backbone's file; without it all is random."""
+    """The paper's network. The weights are the backbones' files; without them all is random.
+
+    The stack has the image's backbone unless it is given another.
+    """
 
     def __init__(
         self,
@@ -26,24 +30,29 @@ class SANet(nn.Module):
         backbone: str = "resnet50",
         transposed_attention: bool = False,
         imagenet_weights: Path | None = None,
+        stack_backbone: str | None = None,
+        stack_weights: Path | None = None,
     ) -> None:
         super().__init__()
         parts = VARIANTS[variant]
         levels = max(3, parts.attention_modules + 1)
-        self.image_encoder = resnet(backbone, levels, imagenet_weights)
-        channels = self.image_encoder.feature_info.channels()
+        self.image_encoder, channels = image_encoder(backbone, levels, imagenet_weights)
 
-        def reducers() -> nn.ModuleList:
+        def reducers(channels: list[int]) -> nn.ModuleList:
             if parts.receptive_fields:
                 return nn.ModuleList(ReceptiveFieldBlock(count, WIDTH) for count in channels)
             return nn.ModuleList(conv_bn_relu(count, WIDTH, 1) for count in channels)
 
-        self.image_reducers = reducers()
+        self.image_reducers = reducers(channels)
         self.stack_encoder = None
         if parts.stack_encoder:
             encoder = StackEncoder if parts.stack_encoder == "3d" else FlatStackEncoder
-            self.stack_encoder = encoder(backbone, levels, imagenet_weights)
-            self.stack_reducers = reducers()
+            self.stack_encoder = encoder(
+                stack_backbone or backbone,
+                levels,
+                stack_weights if stack_backbone else imagenet_weights,
+            )
+            self.stack_reducers = reducers(self.stack_encoder.resnet.feature_info.channels())
         self.attention = nn.ModuleList(
             SynergisticAttention(WIDTH, parts.co_attention, transposed_attention)
             for _ in range(parts.attention_modules)

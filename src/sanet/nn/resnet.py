@@ -1,28 +1,21 @@
-"""The paper's encoders: a ResNet for the image, and the same inflated for the stack."""
+"""The paper's stack encoders: a ResNet inflated to 3D, and the baseline's flat one."""
 
 from pathlib import Path
-from typing import Any
 
-import timm
 import torch
 from torch import Tensor, nn
+
+from sanet.errors import SanetError
+from sanet.nn.backbones import resnet
 
 SLICES = 12
 SLICES_LEFT = (12, 12, 6, 3, 1)
 """After the stem and after each stage."""
-
-
-def resnet(name: str, levels: int, weights: Path | None, channels: int = 3) -> Any:
-    """A module from (B, channels, S, S) to its last `levels` maps, which end at stride 32."""
-    return timm.create_model(
-        f"{name}.tv_in1k",
-        pretrained=weights is not None,
-        pretrained_cfg_overlay={"file": str(weights)} if weights else None,
-        in_chans=channels,
-        features_only=True,
-        out_indices=range(5 - levels, 5),
-        zero_init_last=False,
-    )
+_INFLATABLE = (
+    *(nn.Conv2d, nn.BatchNorm2d, nn.MaxPool2d, nn.AvgPool2d),
+    *(nn.ReLU, nn.Identity, nn.Sequential, nn.ModuleDict),
+)
+_BLOCKS = "BasicBlock", "Bottleneck"
 
 
 class FlatStackEncoder(nn.Module):
@@ -43,6 +36,11 @@ class StackEncoder(nn.Module):
         super().__init__()
         self.resnet = resnet(name, levels, weights)
         for path, layer in list(self.resnet.named_modules()):
+            if not isinstance(layer, _INFLATABLE) and type(layer).__name__ not in _BLOCKS:
+                raise SanetError(
+                    f"the backbone {name} has a {type(layer).__name__}, which has no 3D form here; "
+                    "choose a plainer ResNet for model.stack_backbone"
+                )
             if inflated := _inflated(path, layer):
                 self.resnet.set_submodule(path, inflated)
         self.collapse = nn.ModuleList(
@@ -63,7 +61,8 @@ def _inflated(path: str, layer: nn.Module) -> nn.Module | None:
             taps, step, margin = _along_slices(path, size, stride)
             padding = (margin, size // 2, size // 2)
             shape = layer.in_channels, layer.out_channels, (taps, size, size)
-            convolution = nn.Conv3d(*shape, (step, stride, stride), padding, bias=False)
+            strides = step, stride, stride
+            convolution = nn.Conv3d(*shape, strides, padding, groups=layer.groups, bias=False)
             with torch.no_grad():
                 convolution.weight.zero_()[:, :, taps // 2] = layer.weight
             return convolution
@@ -71,6 +70,8 @@ def _inflated(path: str, layer: nn.Module) -> nn.Module | None:
             norm = nn.BatchNorm3d(layer.num_features)
             norm.load_state_dict(layer.state_dict())
             return norm
+        case nn.AvgPool2d():
+            return nn.AvgPool3d((3 if path.startswith("layer4") else 2, 2, 2))
         case nn.MaxPool2d():
             return nn.MaxPool3d(3, stride=(1, 2, 2), padding=1)
     return None
@@ -78,7 +79,7 @@ def _inflated(path: str, layer: nn.Module) -> nn.Module | None:
 
 def _along_slices(path: str, size: int, stride: int) -> tuple[int, int, int]:
     """Kernel, stride and padding along the slices, for a 2D convolution's size and stride."""
-    if path == "conv1":
+    if path.startswith(("conv1", "maxpool")):
         return 3, 1, 1
     if not path.startswith("layer4"):
         return (3, stride, 1) if size == 3 else (1, stride, 0)

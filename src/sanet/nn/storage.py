@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from sanet.errors import SanetError, listing, unreadable
 from sanet.io.writing import write_bytes
+from sanet.models import plugins
 from sanet.models.card import Card
 from sanet.models.files import CARD_KEY, REMEDY, find_model, read_card
 
@@ -21,7 +22,10 @@ def own_tensors(network: nn.Module) -> dict[str, Tensor]:
 
 
 def save_network(network: nn.Module, card: Card, path: str | Path) -> None:
-    tensors = {key: tensor.cpu().contiguous() for key, tensor in own_tensors(network).items()}
+    # Copies, as safetensors refuses tied weights.
+    tensors = {
+        key: tensor.cpu().clone().contiguous() for key, tensor in own_tensors(network).items()
+    }
     # save_file would make the file readable by its owner alone.
     write_bytes(Path(path), safetensors.torch.save(tensors, {CARD_KEY: card.model_dump_json()}))
 
@@ -32,6 +36,11 @@ def load_network(name: str | Path, backbones: Path | None = None) -> tuple[nn.Mo
     if path.suffix != ".safetensors":
         raise SanetError(f"{path}: torch needs the model's .safetensors file; give that one")
     card = read_card(path)
+    role, part = card.architecture.part
+    if card.plugin and not plugins.registered(role, part):
+        raise SanetError(
+            f"{path}: needs the {role} {part}, from a plugin; {plugins.remedy(card.plugin)}"
+        )
     network = card.architecture.build(backbones=backbones)
     with unreadable(path, REMEDY):
         tensors = without_wrappers(safetensors.torch.load_file(path))

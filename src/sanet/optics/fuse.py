@@ -110,8 +110,8 @@ def _add_band(
         cv2.accumulateSquare(plane, energy)
         details.append(plane[own])
     distinct = cv2.GaussianBlur(energy, (3, 3), 0.5) - DISTINCT * len(gains)
-    energy = cv2.GaussianBlur(energy, (2 * round(2 * band.reach) + 1,) * 2, band.reach)
-    energy += DISTINCT_WEIGHT * np.maximum(distinct, 0, out=distinct)
+    blurred: Floats = cv2.GaussianBlur(energy, (2 * round(2 * band.reach) + 1,) * 2, band.reach)
+    energy = blurred + DISTINCT_WEIGHT * np.maximum(distinct, 0, out=distinct)
     energy *= 1 / (len(gains) * _TYPICAL)
     if finer is not None:
         energy += CARRIED * finer[wide]

@@ -12,7 +12,7 @@ from torch.nn import functional
 from sanet.io.picture import Floats, Pixels, evenly
 from sanet.models.preprocess import normalised
 from sanet.nn.layers import channels_last
-from sanet.nn.loss import regret, saliency_loss
+from sanet.nn.loss import regret
 from sanet.training.augment import recoloured
 from sanet.training.cache import Cached
 from sanet.training.recipe import Recipe
@@ -75,14 +75,14 @@ class CachedSamples(Samples):
 
     def loss(self, outputs: tuple[Tensor, ...], mask: Tensor) -> Tensor:
         if self.drafting or not self.recipe.model.photograph_first:
-            return saliency_loss(outputs, mask)
+            return self.criterion(outputs, mask)
         result = outputs[0].float()
         draft = functional.interpolate(outputs[-1].detach().float(), None, 2, "bilinear")
         # A scene without a mask is labelled by the draft where that is sure, and is free elsewhere.
         own = torch.where(draft.abs() > SURE, draft > 0, result.detach().sigmoid())
         mask = torch.where(mask == UNLABELLED, own, mask)
         trained = [logits for logits in outputs if logits.requires_grad]
-        return saliency_loss(trained, mask) + regret(result, draft, mask)
+        return self.criterion(trained, mask) + regret(result, draft, mask)
 
     def _cropped(self, planes: list[Pixels], epoch: int, random: Generator) -> list[Pixels]:
         """One crop for maps at any stride. A stage's last epochs see whole variations.

@@ -11,6 +11,7 @@ from lightning.pytorch import Trainer
 from lightning.pytorch.plugins import environments
 
 from sanet.errors import SanetError
+from sanet.models import plugins
 from sanet.nn.devices import torch_device
 from sanet.training.keeper import Keeper, quieten_lightning
 from sanet.training.machine import Machine, launched
@@ -19,12 +20,15 @@ from sanet.training.module import Learner
 
 def fit(learner: Learner, keeper: Keeper, machine: Machine) -> None:
     recipe, device, parallel = learner.recipe, torch_device(machine.device), machine.processes > 1
+    strategy = "ddp" if launched() > 1 else "ddp_spawn"
+    if plugins.registered(*recipe.model.part):
+        strategy += "_find_unused_parameters_true"
     quieten_lightning()
     trainer = Trainer(
         accelerator=device.type,
         devices=machine.devices if parallel or device.index is None else [device.index],
         num_nodes=machine.nodes,
-        strategy=("ddp" if launched() > 1 else "ddp_spawn") if parallel else "auto",
+        strategy=strategy if parallel else "auto",
         plugins=[_cluster()],
         sync_batchnorm=parallel and device.type == "cuda",
         precision=machine.precision(recipe),

@@ -6,7 +6,6 @@ import warnings
 from datetime import timedelta
 from typing import Any
 
-import numpy as np
 import torch
 from lightning.pytorch import Callback, Trainer
 from torch.nn import functional
@@ -20,6 +19,7 @@ from sanet.progress import log, show_messages
 from sanet.training import signals
 from sanet.training.module import Learner, diverged
 from sanet.training.run import Run
+from sanet.training.validation import for_card, merit
 
 REPORT_SECONDS = 60
 
@@ -87,11 +87,11 @@ class Keeper(Callback):
         row = {"epoch": progress.epoch + 1, "learning_rate": self.rate, **scores}
         if trainer.is_global_zero:
             self._log(learner, scores)
-            rivals = progress.history[learner.stage.epochs.start :]
+            rivals = [progress.start, *progress.history[learner.stage.epochs.start :]]
             whole = learner.stage.part != "photograph"
-            if whole and all(_merit(row) >= _merit(earlier) for earlier in rivals):
+            if whole and all(merit(row) >= merit(earlier) for earlier in rivals):
                 _require_finite(learner)
-                card = self.card.model_copy(update={"scores": _card_scores(row)})
+                card = self.card.model_copy(update={"scores": for_card(row)})
                 save_network(learner.network, card, self.run.best)
         progress.history.append(row)
         progress.epoch, progress.batch, progress.loss_sum = progress.epoch + 1, 0, 0
@@ -157,15 +157,6 @@ def _step(learner: Learner) -> int:
 
 def _stage_step(learner: Learner) -> int:
     return _step(learner) - learner.stage.epochs.start * learner.steps_per_epoch
-
-
-def _merit(row: dict[str, float]) -> float:
-    """The mean validation S; without validation all epochs tie, and the last one wins."""
-    return float(np.mean([value for key, value in row.items() if key.endswith("_s")] or [0]))
-
-
-def _card_scores(row: dict[str, float]) -> dict[str, float]:
-    return {key: round(value, 4) for key, value in row.items() if key.startswith("validation")}
 
 
 def _require_finite(learner: Learner) -> None:

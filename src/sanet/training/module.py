@@ -12,7 +12,6 @@ from torch import Tensor, distributed, nn
 from torch.utils.data import DataLoader
 
 from sanet.errors import SanetError
-from sanet.metrics import score_map
 from sanet.nn.layers import with_channels_last
 from sanet.training import signals
 from sanet.training.optimiser import build_optimiser
@@ -21,6 +20,7 @@ from sanet.training.run import Progress
 from sanet.training.samples import Samples
 from sanet.training.schedule import learning_rate
 from sanet.training.stages import stage_at
+from sanet.training.validation import Scored, maps_of, scores_of, summary
 
 Batch = tuple[list[Tensor], Tensor, Tensor]
 SHOWN_SCENES = 4
@@ -44,7 +44,7 @@ class Learner(LightningModule):
         self.training_samples, self.validation_samples = training, validation
         self.stage = stage_at(recipe, progress.epoch)
         self.steps_per_epoch = len(training) // recipe.batch_size
-        self.scored: dict[tuple[str, int], dict[str, float]] = {}
+        self.scored: Scored = {}
         self.shown: list[tuple[Tensor, Tensor, Tensor]] = []
         """Image, mask and map of the first validation scenes."""
 
@@ -88,17 +88,19 @@ class Learner(LightningModule):
     def validation_step(self, batch: Batch, _: int, dataloader_idx: int = 0) -> None:
         inputs, masks, numbers = batch
         name = list(self.validation_samples)[dataloader_idx]
-        logits = self.validation_samples[name].outputs(self.network, inputs)[0]
-        maps = logits.float().sigmoid().nan_to_num().cpu()
+        maps = maps_of(self.network, self.validation_samples[name], inputs)
         for image, mask, saliency, number in zip(
             inputs[0], masks.cpu(), maps, numbers, strict=True
         ):
-            self.scored[name, int(number)] = score_map(saliency[0], mask[0] > 0.5).scores
+            self.scored[name, int(number)] = scores_of(saliency, mask)
             if len(self.shown) < SHOWN_SCENES:
                 self.shown.append((image.cpu(), mask, saliency))
 
     def on_train_epoch_start(self) -> None:
         self.scored, self.shown = {}, []
+        for layer in self.modules() if self.recipe.frozen_norm else ():
+            if isinstance(layer, nn.modules.batchnorm._BatchNorm):
+                layer.eval()
 
     def learning_rate(self) -> float:
         done = self.progress.epoch + self.progress.batch / self.steps_per_epoch
@@ -110,14 +112,7 @@ class Learner(LightningModule):
         if len(parts) > 1:
             distributed.all_gather_object(parts, self.scored)
         scored = {key: scores for part in parts for key, scores in part.items()}
-        summary: dict[str, float] = {}
-        for name in self.validation_samples:
-            rows = [scored[key] for key in sorted(scored) if key[0] == name]
-            summary["validation_scenes"] = len(rows)
-            summary |= {
-                f"{name}_{key}": float(np.mean([r[key] for r in rows])) for key in ("s", "mae")
-            }
-        return summary
+        return summary(scored, self.validation_samples)
 
     def _loader(self, samples: Samples, epoch: int, indices: list[int]) -> DataLoader[Any]:
         world = self.trainer.world_size

@@ -3,6 +3,7 @@
 import difflib
 import tomllib
 from collections.abc import Iterable, Mapping
+from inspect import signature
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -17,7 +18,9 @@ from pydantic import (
 )
 
 from sanet.errors import SanetError, listing, unreadable
-from sanet.models.families import FAMILIES, AnyFamily, Paper
+from sanet.io.text import read_text
+from sanet.models import plugins
+from sanet.models.families import FAMILIES, AnyFamily, Compact, Own, Paper, tag_of
 from sanet.models.files import find_model, read_card
 from sanet.models.settings import Settings
 
@@ -28,6 +31,7 @@ Precision = Literal["32-true", "bf16-mixed", "16-mixed"]
 
 class Data(Settings):
     validation: Annotated[float, Field(ge=0, lt=1)] = 0.05
+    least_validation: PositiveInt = 1
     draw: dict[str, PositiveInt] = Field(default_factory=dict)
     limit: NonNegativeInt = 0
     augment: bool = True
@@ -61,6 +65,8 @@ class Recipe(Settings):
     seed: NonNegativeInt = 0
     pretrained: bool = True
     start_from: str = ""
+    frozen_norm: bool = False
+    loss: str = "hybrid"
     model: AnyFamily = Paper()
     data: Data = Data()
     optimiser: Optimiser = Optimiser()
@@ -81,9 +87,11 @@ def load_recipe(name: str | Path, overrides: Iterable[str] = ()) -> Recipe:
     path = BUILT_IN.get(str(name), Path(name))
     if not path.is_file():
         raise SanetError(f"{name}: no such recipe; give a TOML file or {listing(list(BUILT_IN))}")
-    with unreadable(path, "a recipe is UTF-8 TOML"):
-        settings = _flat(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    changes = dict(map(_parsed, overrides))
+    with unreadable(
+        path, "a recipe is TOML, in which a path with backslashes needs 'these quotes'"
+    ):
+        settings = _flat(tomllib.loads(read_text(path)))
+    changes = dict(map(parsed_override, overrides))
     if start := (settings | changes).get("start_from"):
         # A model brings its own architecture, whatever the recipe would have built.
         architecture = read_card(find_model(str(start), ".safetensors")).architecture
@@ -92,7 +100,7 @@ def load_recipe(name: str | Path, overrides: Iterable[str] = ()) -> Recipe:
     return recipe_of(settings | changes, name)
 
 
-def _parsed(override: str) -> tuple[str, Any]:
+def parsed_override(override: str) -> tuple[str, Any]:
     key, equals, text = (part.strip() for part in override.partition("="))
     if not equals:
         raise SanetError(f"--set {override}: write key=value")
@@ -105,10 +113,15 @@ def _parsed(override: str) -> tuple[str, Any]:
 def recipe_of(settings: dict[str, Any], name: object) -> Recipe:
     """From values by their dotted keys. `name` says in errors where they came from."""
     settings = {"model.kind": "paper"} | settings
-    if str(settings["model.kind"]) not in FAMILIES:
-        raise SanetError(f"{name}: model.kind: choose {' or '.join(FAMILIES)}")
-    model = FAMILIES[settings["model.kind"]]()
+    model = _usual_model(settings, name)
     known = Recipe(epochs=1, model=model).settings()
+    if isinstance(model, Own):
+        # A card must rebuild its network even if the class's defaults change.
+        settings = {
+            k: v for k, v in known.items() if k.startswith("model.") and v is not None
+        } | settings
+    if settings.get("loss", "hybrid") != "hybrid":
+        plugins.required("loss", str(settings["loss"]))
     nested: dict[str, Any] = {}
     for key, value in settings.items():
         if key not in known:
@@ -119,10 +132,30 @@ def recipe_of(settings: dict[str, Any], name: object) -> Recipe:
         return Recipe.model_validate(nested)
     except ValidationError as error:
         fault = error.errors()[0]
-        key = ".".join(str(part) for part in fault["loc"] if part != model.kind)
+        key = ".".join(str(part) for part in fault["loc"] if part != tag_of(model))
         cause, value = fault["msg"].removeprefix("Value error, "), fault["input"]
         given = "" if isinstance(value, dict) else f", not {value!r}"
         raise SanetError(f"{name}: {key}: {cause}{given}; correct it") from None
+
+
+def _usual_model(settings: dict[str, Any], name: object) -> Paper | Compact | Own:
+    """Of the kind that `settings` name, with every key that it has."""
+    if (kind := str(settings["model.kind"])) in FAMILIES:
+        return FAMILIES[kind]()
+    if not (network := plugins.registered("network", kind)):
+        raise SanetError(
+            f"{name}: model.kind: choose {' or '.join(FAMILIES)}, as no plugin has registered "
+            f"{kind}; or give its file with --plugin"
+        )
+    keys: dict[str, Any] = {}
+    for each in signature(network).parameters.values():
+        if each.kind == each.VAR_KEYWORD:
+            keys |= {key[6:]: None for key in settings if key.startswith("model.")}
+        elif each.kind != each.VAR_POSITIONAL:
+            keys[each.name] = each.default if isinstance(each.default, int | float | str) else None
+    return Own(
+        kind=kind, **{key: value for key, value in keys.items() if key not in Own.model_fields}
+    )
 
 
 def _nearest(key: str, known: Iterable[str]) -> str:

@@ -15,11 +15,12 @@ from filelock import FileLock, Timeout
 from sanet.datasets.discovery import DRAWN
 from sanet.errors import SanetError, listing, require_known_format, unreadable
 from sanet.io.writing import write_bytes, write_text
+from sanet.models.families import upgraded
 from sanet.training.recipe import Recipe, recipe_of
 from sanet.training.splits import SPLIT_SEED, Splits
+from sanet.training.stages import stage_at
 
 RUN_FORMAT = 3
-"""Formats 1 and 2 lack some keys of the recipe, and mean their defaults."""
 
 
 @dataclass
@@ -30,6 +31,8 @@ class Progress:
     loss_sum: float = 0
     history: list[dict[str, float]] = field(default_factory=list)
     """One row of log.csv for each finished epoch."""
+    start: dict[str, float] = field(default_factory=dict)
+    """The validation scores of the model that the run started from."""
 
 
 @dataclass(frozen=True)
@@ -65,11 +68,24 @@ class Run:
             ) from None
 
     def as_begun(self, recipe: Recipe) -> Recipe:
-        """The default model changes between releases; a run keeps the one that it started from."""
-        if recipe.start_from != "default" or not self.checkpoint.exists():
+        """The recipe, with what a run here must keep even though releases or its epochs change."""
+        if not self.record.exists():
             return recipe
-        model = self._recorded()[0].model.model_copy(update={"input_size": recipe.model.input_size})
-        return recipe.model_copy(update={"model": model})
+        begun, stated, _ = self._recorded()
+        if begun.model.kind == recipe.model.kind:
+            own_start = recipe.start_from == "default" and self.checkpoint.exists()
+            recipe = recipe.with_settings(
+                {
+                    key: value
+                    for key, value in begun.settings().items()
+                    if key.startswith("model.")
+                    and key != "model.input_size"
+                    and (own_start or key not in stated)
+                }
+            )
+        if recipe.epochs > begun.epochs and recipe.photograph_share == begun.photograph_share:
+            return recipe.with_settings({"photograph_share": _extended_share(begun, recipe.epochs)})
+        return recipe
 
     def claim(self, recipe: Recipe, splits: Splits) -> None:
         """Start a run here, or make sure that the one here is the same."""
@@ -117,15 +133,21 @@ class Run:
         for leftover in self.folder.glob(".unfinished-*"):
             leftover.unlink(missing_ok=True)
 
-    def _recorded(self) -> tuple[Recipe, list[list[str]]]:
-        """The recipe, and the fingerprints of the training and the validation scenes."""
+    def _recorded(self) -> tuple[Recipe, set[str], list[list[str]]]:
+        """The recipe as begun, the keys that its format had, and the scenes' fingerprints."""
         with unreadable(self.record, "choose another folder"):
             stored = json.loads(self.record.read_text(encoding="utf-8"))
             require_known_format(self.record, stored["format"], RUN_FORMAT, "resume")
-            return recipe_of(stored["recipe"], self.record), list(map(list, stored["scenes"]))
+            meant = upgraded({"kind": stored["recipe"]["model.kind"]}, stored["format"])
+            settings = {f"model.{key}": value for key, value in meant.items()} | stored["recipe"]
+            scenes = list(map(list, stored["scenes"]))
+            return recipe_of(settings, self.record), set(stored["recipe"]), scenes
 
     def _require_same(self, recipe: Recipe, scenes: list[dict[str, str]]) -> None:
-        (begun, fingerprints), asked = self._recorded(), recipe.settings()
+        (begun, _, fingerprints), asked = self._recorded(), recipe.settings()
+        if recipe.epochs > begun.epochs:
+            share = _extended_share(begun, recipe.epochs)
+            begun = begun.with_settings({"epochs": recipe.epochs, "photograph_share": share})
         changes = [
             f"{key} was {value}"
             for key, value in begun.settings().items()
@@ -138,3 +160,8 @@ class Run:
                 f"{self.folder}: holds another run ({listing(changes, 4)}); "
                 "train its recipe.toml on its scenes to resume it, or choose another folder"
             )
+
+
+def _extended_share(begun: Recipe, epochs: int) -> float:
+    """Further epochs all go to the last stage."""
+    return stage_at(begun, begun.epochs - 1).epochs.start / epochs

@@ -13,6 +13,8 @@ from sanet.datasets import Entry
 from sanet.io.images import resized
 from sanet.io.masks import read_soft_mask
 from sanet.io.picture import Floats, Picture, Pixels, Stack, to_uint8, to_unit
+from sanet.models import plugins
+from sanet.models.families import Family
 from sanet.models.preprocess import prepare
 from sanet.nn.layers import channels_last
 from sanet.nn.loss import saliency_loss
@@ -36,6 +38,8 @@ class Samples(Dataset[Sample]):
     def __init__(self, count: int, recipe: Recipe, training: bool) -> None:
         self.count, self.recipe = count, recipe
         self.augment = training and recipe.data.augment
+        own = recipe.loss != "hybrid"
+        self.criterion = plugins.required("loss", recipe.loss) if own else saliency_loss
 
     def __len__(self) -> int:
         return self.count
@@ -49,7 +53,7 @@ class Samples(Dataset[Sample]):
         return network(*map(channels_last, inputs))
 
     def loss(self, outputs: tuple[Tensor, ...], mask: Tensor) -> Tensor:
-        return saliency_loss(outputs, mask)
+        return self.criterion(outputs, mask)
 
 
 class SceneSamples(Samples):
@@ -60,19 +64,27 @@ class SceneSamples(Samples):
         self.entries = entries
 
     def __getitem__(self, key: tuple[int, int]) -> Sample:
-        entry, random, inputs = self.entries[key[1]], self.random(key), self.recipe.model.inputs
-        capture = Capture(entry.scene())
-        assert entry.mask
-        image, mask = to_uint8(capture.shown), read_soft_mask(entry.mask)
-        stack = capture.shown_stack if self.recipe.model.reads_stack else ()
-        if self.recipe.model.reads_stack and not stack:
-            stack = _simulated(image, mask, inputs.stack_size, random)
-        if self.augment:
-            geometry = Geometry.draw(capture.size, random)
-            image = recoloured(geometry.apply(image), random)
-            mask = speckled(geometry.apply(mask), random)
-            stack = [geometry.applied_to(picture) for picture in stack]
-        return Sample(prepare(image, stack, inputs), target(mask, inputs.image_size), key[1])
+        entry, family = self.entries[key[1]], self.recipe.model
+        image, stack, mask = scene_arrays(entry, family, self.augment, True, self.random(key))
+        return Sample((image, stack), mask, key[1])
+
+
+def scene_arrays(
+    entry: Entry, family: Family, augment: bool, simulate: bool, random: Generator
+) -> tuple[Floats, Floats, Floats]:
+    """The image, the stack and the mask, as a network of the `family` trains on them."""
+    assert entry.mask
+    capture, inputs = Capture(entry.scene()), family.inputs
+    image, mask = to_uint8(capture.shown), read_soft_mask(entry.mask)
+    stack = capture.shown_stack if family.reads_stack else ()
+    if simulate and family.reads_stack and not stack:
+        stack = _simulated(image, mask, inputs.stack_size, random)
+    if augment:
+        geometry = Geometry.draw(capture.size, random)
+        image = recoloured(geometry.apply(image), random)
+        mask = speckled(geometry.apply(mask), random)
+        stack = [geometry.applied_to(picture) for picture in stack]
+    return *prepare(image, stack, inputs), target(mask, inputs.image_size)
 
 
 def _simulated(image: Pixels, mask: Pixels, side: int, random: Generator) -> Stack:

@@ -43,10 +43,14 @@ def split_scenes(datasets: Sequence[Dataset], recipe: Recipe) -> Splits:
     pool = list({entry.files[0].resolve(): entry for entry in pool}.values())
     if 0 < recipe.data.limit < len(pool):
         pool = drawn(pool, recipe.data.limit)[0]
-    share = recipe.data.validation
-    splits.validation, splits.training = drawn(
-        pool, max(1, round(share * len(pool))) if share else 0
-    )
+    share, least = recipe.data.validation, recipe.data.least_validation
+    if share and least > 1 and len(pool) < 2 * least:
+        raise SanetError(
+            f"{len(pool)} scenes are too few to tell whether training helps; "
+            f"give {2 * least} or more, or lower data.least_validation"
+        )
+    count = max(least, round(share * len(pool))) if share else 0
+    splits.validation, splits.training = drawn(pool, count)
     mirrored = recipe.data.mirrored and bool(recipe.model.frozen_backbone)
     if len(splits.training) * (1 + mirrored) < recipe.batch_size:
         raise SanetError(

@@ -10,6 +10,7 @@ from torch import nn
 
 from sanet.datasets import Dataset
 from sanet.models.card import Card, new_card
+from sanet.models.files import read_card
 from sanet.nn import storage
 from sanet.nn.devices import torch_device
 from sanet.progress import log
@@ -22,10 +23,11 @@ from sanet.training.machine import Machine, is_first_process
 from sanet.training.module import Learner
 from sanet.training.plan import plan
 from sanet.training.recipe import Data, Recipe
-from sanet.training.run import Run
+from sanet.training.run import Progress, Run
 from sanet.training.samples import Samples, SceneSamples
 from sanet.training.splits import Splits, split_scenes
 from sanet.training.stages import Stage, stage_at
+from sanet.training.validation import before_and_after, for_card, validated
 
 
 def train(
@@ -44,13 +46,18 @@ def train(
 def _carry_out(recipe: Recipe, splits: Splits, run: Run, machine: Machine) -> None:
     network, card = _starting_point(recipe, splits, run, machine)
     run.claim(recipe, splits)
-    if run.result.exists():
-        log.info("%s has finished already", run.folder)
-        return
-    log.info("Training on %s", card.training_data)
     progress, states = run.restore()
-    if states:
-        log.info("Resuming in epoch %d, after step %d", progress.epoch + 1, progress.batch)
+    if run.result.exists() and not states:
+        log.info("%s has finished already, and has no checkpoint to go on from", run.folder)
+        return
+    if progress.epoch >= recipe.epochs:
+        log.info("%s has finished already", run.folder)
+    else:
+        log.info("Training on %s", card.training_data)
+        if progress.epoch or progress.batch:
+            log.info("Resuming in epoch %d, after step %d", progress.epoch + 1, progress.batch)
+    if recipe.start_from and splits.validation and not states and is_first_process():
+        _score_start(network, card, recipe, splits, run, machine)
     remaining = range(progress.epoch, recipe.epochs)
     for stage in dict.fromkeys(stage_at(recipe, epoch) for epoch in remaining):
         # Spawned processes leave their work in the checkpoint alone.
@@ -62,6 +69,21 @@ def _carry_out(recipe: Recipe, splits: Splits, run: Run, machine: Machine) -> No
         fit(learner, Keeper(run, card, states, machine.checkpoint_seconds), machine)
     if is_first_process():
         run.finish(recipe.epochs)
+        if start := run.restore()[0].start:
+            for line in before_and_after(start, read_card(run.result).scores):
+                log.info(line)
+
+
+def _score_start(
+    network: nn.Module, card: Card, recipe: Recipe, splits: Splits, run: Run, machine: Machine
+) -> None:
+    """The starting model is the best so far, until an epoch does better."""
+    stage = Stage("whole", range(recipe.epochs))
+    validation = _samples(network, recipe, stage, splits, run, machine)[1]
+    scores = validated(network, validation, torch_device(machine.device))
+    log.info("The starting model: %s", ", ".join(f"{k} {v:g}" for k, v in for_card(scores).items()))
+    storage.save_network(network, card.model_copy(update={"scores": for_card(scores)}), run.best)
+    run.save(Progress(start=scores), {"network": storage.own_tensors(network)})
 
 
 def _starting_point(

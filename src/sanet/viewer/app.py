@@ -74,7 +74,7 @@ class Viewer:
 
     def open(self, key: str) -> dict[str, Any]:
         for task in self.tasks:  # the user has moved on
-            task.cancelled |= task.scene not in (None, key)
+            task.cancelled |= task.only_looks and task.scene != key
         with self.desk.holding(self.library[key], "Opening") as opened:
             return opened.facts()
 

@@ -46,7 +46,7 @@ class Desk:
     @contextmanager
     def holding(self, item: Item, title: str, edits: Edits | None = None) -> Iterator[Opened]:
         """The scene with its stored edits; or with new `edits`, which are stored if they work."""
-        with self.tasks.running(title, item.id) as task, self._lock:
+        with self.tasks.running(title, item.id, edits is None) as task, self._lock:
             task.check()
             if self._opened and self._opened.item is not item:
                 self._opened = None

@@ -30,7 +30,7 @@ class Pictures:
         self.prediction, self.capture = prediction, prediction.capture
         # Panning asks for one part after another of the same full-size picture.
         self._full_slice = lru_cache(1)(_slice_reader(prediction))
-        self._full_cutout = lru_cache(1)(prediction.cutout)
+        self._full_cutout: Callable[..., Pixels] = lru_cache(1)(prediction.cutout)
 
     def drawn(
         self, layer: Layer, box: Box | None, side: int, index: int, background: Background | None

@@ -23,6 +23,8 @@ class Task:
     step: str = ""
     share: float | None = None
     cancelled: bool = False
+    only_looks: bool = False
+    """Whether nothing is lost if it is dropped when the user moves on."""
 
     def report(self, step: str, done: int, total: int) -> None:
         self.check()
@@ -41,9 +43,11 @@ class Tasks:
         return iter(list(self._running.values()))
 
     @contextmanager
-    def running(self, title: str, scene: str | None = None) -> Iterator[Task]:
+    def running(
+        self, title: str, scene: str | None = None, only_looks: bool = False
+    ) -> Iterator[Task]:
         """A scene's task shows each step's progress. A batch reports its own."""
-        task = Task(title, scene)
+        task = Task(title, scene, only_looks=only_looks)
         self._running[task.id], before = task, watcher.set(task.report if scene else task.check)
         try:
             yield task

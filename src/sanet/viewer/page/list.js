@@ -40,6 +40,7 @@ export class List {
     if (!this.rows.has(scene.id)) {
       const row = fromTemplate("scene-row");
       row.querySelector("img").src = `scenes/${scene.id}/first-look?side=160`;
+      row.querySelector("img").onerror = () => row.querySelector("img").classList.add("missing");
       row.querySelector("strong").textContent = scene.name;
       row.firstChild.onclick = () => this.choose(scene.id);
       this.rows.set(scene.id, row);
@@ -50,8 +51,6 @@ export class List {
     row.className = scene.error ? "error" : scene.doubtful ? "doubtful" : "";
     row.title = scene.error ?? scene.name;
     row.querySelector("small").textContent = scene.error ?? words(scene);
-    const meter = row.querySelector("meter");
-    Object.assign(meter, { hidden: !("confidence" in scene), value: scene.confidence ?? 0, optimum: 1, low: 0, high: scene.doubtful ? 0.99 : 0 });
   }
 
   arrange() {
