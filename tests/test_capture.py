@@ -71,7 +71,7 @@ def test_stack_too_large_to_keep_is_decoded_twice(tmp_path, work, monkeypatch):
 def test_session_runs_the_network_once(model, monkeypatch):
     session = model.encode(sanet.open_capture(stack=SLICES))
     expected = model.predict(stack=SLICES).saliency
-    monkeypatch.setattr(model.engine, "session", None)
+    monkeypatch.setattr(model.engine, "graph", None)
     assert np.array_equal(session.predict().saliency, expected)
 
 

@@ -27,11 +27,7 @@ def converted(checkpoint):
 
 def fused_logits(path, shared):
     """What the network answers when the predictor feeds it from the scene's files."""
-    model, answers = sanet.load(path, "cpu"), []
-    engine = model.engine
-    model.engine = lambda *inputs: answers.append(engine(*inputs)) or answers[0]
-    model.predict(shared / "data/stacks/lfsd-48")
-    return answers[0]
+    return sanet.load(path, "cpu").predict(shared / "data/stacks/lfsd-48").selection.logits
 
 
 @pytest.mark.parametrize("suffix", [".safetensors", ".onnx"])

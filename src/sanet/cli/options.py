@@ -13,10 +13,10 @@ if TYPE_CHECKING:
     from sanet.datasets import Dataset
 
 
-def _load_plugins(paths: list[Path] | None) -> list[Path] | None:
+def _load_plugins(paths: list[Path] | None) -> list[Path]:
     for path in paths or ():
         sanet.load_plugin(path)
-    return paths
+    return paths or []
 
 
 Plugins = Annotated[
