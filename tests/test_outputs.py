@@ -126,10 +126,10 @@ def test_failed_evaluation_leaves_the_earlier_result_whole(command, refusal, dat
 def failing_once(monkeypatch, error):
     predict, calls = Session.predict, iter([None, error])
 
-    def sometimes(session):
+    def sometimes(session, **prompt):
         if fault := next(calls, None):
             raise fault
-        return predict(session)
+        return predict(session, **prompt)
 
     monkeypatch.setattr(Session, "predict", sometimes)
 

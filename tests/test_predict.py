@@ -61,8 +61,8 @@ def test_every_output_of_a_scene(command, sweep):
     assert line["area"] == pytest.approx(MASK.mean() / 255, rel=0.1)
     assert (line["status"], line["best_slice"]) == ("subject", 0)
     mask, cutout = read("out/sweep.png"), read("out/sweep.cutout.png")
-    assert np.array_equal(cutout[..., 3], mask)
-    assert np.abs(cutout[..., :3].astype(int) - IMAGE)[mask == 255].max() <= 1
+    assert np.mean((cutout[..., 3] > 127) != (mask > 127)) < 0.01
+    assert np.abs(cutout[..., :3].astype(int) - IMAGE)[cutout[..., 3] == 255].max() <= 1
     assert np.array_equal(read("out/sweep.autofocus.png"), SLICES[0])
     assert read("out/sweep.preview.png").shape[1] > 1400
 

@@ -43,7 +43,7 @@ KEYS_SINCE = {
     2: "model.context_width model.context_depth model.likeness model.draft "
     "data.mirrored optimiser.method",
     3: "photograph_share model.backbone model.revision data.close_up data.leafy data.patterned "
-    "frozen_norm loss data.least_validation",
+    "frozen_norm loss data.least_validation data.swept",
 }
 
 

@@ -41,7 +41,7 @@ def test_run_holds_its_recipe_logs_and_model(command, refusal, dataset):
     command("report", "scores.json", "-o", "report")
     assert "10 scenes that the model was trained on" in Path("report/index.html").read_text()
     assert "finished already" in command(*arguments).err
-    assert "epochs was 2" in refusal(*arguments, "--set", "epochs=3")
+    assert "epochs was 2" in refusal(*arguments, "--set", "epochs=1")
     Path("list.txt").write_text("\n".join("012345"))
     assert "the scenes differ" in refusal(*arguments, "--list", "list.txt")
 

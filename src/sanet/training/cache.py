@@ -48,6 +48,11 @@ class Cached:
         self.features = folder / f"{planned.kind}-{key}.safetensors"
         self.sweep = folder / f"sweep-{digest([key, planned.depth_content])}.safetensors"
 
+    def is_among(self, share: float) -> bool:
+        """A fixed `share` of the plain, labelled scenes, and all else."""
+        plain = self.planned.kind == "original" and self.planned.labelled
+        return not plain or int(self.seed, 16) % 1000 < 1000 * share
+
     def picture(self, name: str) -> Pixels:
         """The "image" (S, S, 3), or the "mask" or "near" (S, S)."""
         pixels = cv2.imdecode(_read(self.features, name), cv2.IMREAD_UNCHANGED)

@@ -36,6 +36,7 @@ class Data(Settings):
     limit: NonNegativeInt = 0
     augment: bool = True
     simulate: bool = False
+    swept: Annotated[float, Field(gt=0, le=1)] = 1
     mirrored: bool = False
     reframed: NonNegativeFloat = 0
     close_up: NonNegativeFloat = 0

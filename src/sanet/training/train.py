@@ -131,6 +131,8 @@ def _samples(
         seen, unseen = ([Cached(folder, each, recipe.model) for each in part] for part in plans)
         half = machine.precision(recipe) == "bf16-mixed"
         fill_features(seen + unseen, network.backbone, device, half)
+        if stage.part == "stack":
+            seen = [each for each in seen if each.is_among(recipe.data.swept)]
         if stage.part != "photograph":
             fill_sweeps(seen + unseen)
         training = CachedSamples(seen, recipe, stage, training=True)
