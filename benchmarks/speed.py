@@ -136,17 +136,32 @@ def _step_seconds(recipe: Recipe, device: str, ours: bool, half: bool = False) -
 
 
 def large(bench: Bench) -> Iterator[str]:
-    """Stacks alone, so that each is aligned and fused before its mask is found."""
-    folder = bench.folder / "12"
-    for index, picture in enumerate(sample_scene(12).stack):
+    """JPEG stacks without an image, which have to be aligned and fused."""
+    short, long, output = (bench.folder / name for name in ("10", "30", "a.png"))
+    long.mkdir()
+    for index, picture in enumerate(sample_scene(10).stack):
         pixels = np.roll(resized(picture.read(), (6000, 4000)), 5 * index, axis=1)
-        write_image(folder / f"{index}.jpg", pixels)
-    (bench.folder / "120").mkdir()
-    for index in range(120):
-        (bench.folder / "120" / f"{index}.jpg").hardlink_to(folder / f"{index // 10}.jpg")
-    for name in ("12", "120"):
-        time, peak = seconds_and_peak("predict", bench.folder / name, "-o", bench.folder / "a.png")
-        yield f"{name} slices of 24 megapixels: {time:.1f} s, {peak:.0f} MiB"
+        write_image(short / f"{index}.jpg", pixels)
+        for copy in range(3):
+            (long / f"{3 * index + copy}.jpg").hardlink_to(short / f"{index}.jpg")
+    for title, *arguments in (
+        ("10 slices, fused", "fuse", short),
+        ("30 slices, fused", "fuse", long),
+        ("10 slices to mask, cut-out and slice", "predict", short, "--cutout", "--autofocus"),
+    ):
+        time, peak = seconds_and_peak(*arguments, "-o", output)
+        yield f"24 megapixels, {title}: {bench.in_y(time)}, {peak:.0f} MiB"
+
+
+def clicks(bench: Bench) -> Iterator[str]:
+    session = sanet.load().encode(sanet.open_capture(bench.scene))
+    places = ([np.multiply(session.capture.size, share)] for share in np.linspace(0.3, 0.7, 7))
+
+    def click() -> object:
+        return session.predict(next(places)).saliency
+
+    yield f"the first: {bench.in_y(seconds(click, repeats=1, warm_up=False))}"
+    yield f"each further one: {bench.in_y(seconds(click, repeats=5))}"
 
 
 def many(bench: Bench) -> Iterator[str]:
@@ -161,7 +176,7 @@ def many(bench: Bench) -> Iterator[str]:
         yield f"{count} scenes: {time:.0f} s, {peak:.0f} MiB"
 
 
-JOBS = {job.__name__: job for job in (paper, default, scoring, training, large, many)}
+JOBS = {job.__name__: job for job in (paper, default, clicks, scoring, training, large, many)}
 
 
 def write_scene(folder: Path) -> Path:

@@ -1,5 +1,7 @@
 """What a worse model would fail. The photographs are real; the staged stacks are not sanet's."""
 
+from itertools import islice
+
 import numpy as np
 import pytest
 
@@ -83,3 +85,16 @@ def test_real_fusion_is_clean_even_with_a_drifting_tint(shared):
         assert found.mottle < 1
         assert found.lost < 0.041
         assert found.invented < 0.0002
+
+
+def test_second_pass_draws_a_small_subject_better(model, shared, monkeypatch):
+    def mean_s():
+        return np.mean([scores(model, *pair, [])[0] for pair in pairs])
+
+    entries = sanet.open_dataset(shared / "data/duts-te")
+    masks = ((entry, read_soft_mask(entry.mask)) for entry in entries)
+    small = islice(((entry, mask) for entry, mask in masks if mask.mean() < 8), 10)
+    pairs = [(entry.scene().image.read(), mask) for entry, mask in small]
+    twice = mean_s()
+    monkeypatch.setattr("sanet.inference.closer.SMALL", 0)
+    assert twice > mean_s()

@@ -3,13 +3,17 @@
 import numpy as np
 
 from sanet.io.picture import Floats
+from sanet.metrics import score_map
 
-SURE, DOUBTFUL = 2.2, -2.2
-SPECK = 0.002
-"""As a share of the frame. It makes a map that is surely empty a confident one."""
-LOOK_BELOW = 0.75
+DOUBT = 2.5
+"""Logits nearer to 0 than this might go either way."""
+LOOK_BELOW = 0.92
 
 
 def confidence(logits: Floats) -> float:
-    """0..1: of all that might be subject, the share that surely is."""
-    return float((np.mean(logits > SURE) + SPECK) / (np.mean(logits > DOUBTFUL) + SPECK))
+    """0..1: the mean S that a map would score if all its doubtful places were subject, or none."""
+    if logits.max() <= -DOUBT:
+        return 1
+    saliency = (1 + np.tanh(logits / 2)) / 2
+    scores = [score_map(saliency, logits > cut).scores["s"] for cut in (-DOUBT, DOUBT)]
+    return float(np.mean(scores))

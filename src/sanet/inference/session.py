@@ -8,6 +8,7 @@ import numpy as np
 
 from sanet.capture.capture import Capture
 from sanet.inference.clicks import Chooser, Point, Prompt
+from sanet.inference.closer import looked_closer
 from sanet.inference.prediction import Prediction
 from sanet.inference.selection import Selection
 from sanet.io.picture import Floats
@@ -47,6 +48,8 @@ class Session:
             self._automatic = Selection(capture, NOTHING, least_area=1)
         else:
             logits = engine(*arrays)
+            if family.looks_closer:
+                logits = looked_closer(logits, capture, engine.card.inputs, engine)
             self._automatic = Selection(capture, logits, family.follows_edges, family.least_area)
         self._last = Prompt(), self._automatic
 

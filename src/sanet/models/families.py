@@ -61,6 +61,11 @@ class Family(Settings):
         """Whether the network drafts a map from the image alone, which can be trained apart."""
         return False
 
+    @property
+    def looks_closer(self) -> bool:
+        """Whether a small subject gets a second pass, on its own box."""
+        return self.photograph_first
+
 
 class Paper(Family):
     """SA-Net as published, or one of its ablations."""
