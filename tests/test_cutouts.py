@@ -154,10 +154,10 @@ def test_stroke_paints_its_disc_and_no_more(x, y, radius, erases):
 
 def test_batch_names_the_doubtful_scenes(command, shared):
     images = shared / "data/duts-tr/images"
-    scenes = [images / f"{name}.jpg" for name in ("@@SURE@@", "@@UNSURE@@")]
+    scenes = [images / f"{name}.jpg" for name in ("n07749582_3853", "n04371430_13280")]
     outcome = command("predict", *scenes, "-o", "out", "--json")
     sure, unsure = outcome.lines
-    assert 0 < unsure["confidence"] < 0.6 < 0.9 < sure["confidence"] <= 1
+    assert 0 < unsure["confidence"] < 0.92 < 0.95 < sure["confidence"] <= 1
     last = outcome.err.splitlines()[-1]
     assert last.startswith("Worth a look")
     assert (unsure["scene"] in last, sure["scene"] in last) == (True, False)

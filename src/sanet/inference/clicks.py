@@ -12,10 +12,8 @@ from sanet.io.picture import Floats, Pixels, Size
 from sanet.models.segmenter import MAP_SIDE, Place, Thing
 from sanet.optics.edges import SURE
 
-AGREEMENT = 0.6
+AGREEMENT = 0.75
 """The IoU from which a reading and a part of the automatic map are taken for one thing."""
-POOR = 0.5
-"""A reading is passed over if it expects less than this share of the best one's IoU."""
 SPECK = 0.02
 """As a share of the thing."""
 
@@ -83,10 +81,9 @@ class Chooser:
     def _at(self, place: Place) -> Floats:
         readings = self._readings(place)
         part = _only(self.automatic, _part_at(self.automatic, place))
-        nearest = max(readings, key=lambda thing: _iou(thing.logits, part))
-        if _iou(nearest.logits, part) >= AGREEMENT:
-            return part
-        return _tidied(max(_good(readings), key=_area).logits)
+        # Off the automatic map all tie. SAM's own scores favour a detail, so the largest wins.
+        best = max(readings, key=lambda thing: (_iou(thing.logits, part), _area(thing))).logits
+        return part if _iou(best, part) >= AGREEMENT else _tidied(best)
 
     def _within(self, first: Place, last: Place) -> Floats:
         inside = np.zeros_like(self.automatic, bool)
@@ -115,7 +112,7 @@ class Chooser:
             if all(thing.logits[_cell(each)] < 0 for each in kept)
             and np.sum((logits > 0) & (thing.logits < 0)) > 0.2 * np.sum(logits > 0)
         ]
-        gone = (max(_good(sparing), key=_area) if sparing else min(readings, key=_area)).logits
+        gone = (max(sparing, key=_area) if sparing else min(readings, key=_area)).logits
         rest = np.minimum(logits, -gone)
         # Two outlines of one thing never quite agree, and would leave a rim.
         cores = cv2.erode((rest > 0).astype(np.uint8), np.ones((5, 5), np.uint8))
@@ -135,11 +132,6 @@ def _rows(values: Any, width: int, form: str) -> tuple[Any, ...]:
     if any(len(row) != width for row in rows):
         raise SanetError(f"{form}, in pixels; correct it")
     return rows
-
-
-def _good(things: list[Thing]) -> list[Thing]:
-    best = max(thing.quality for thing in things)
-    return [thing for thing in things if thing.quality >= POOR * best]
 
 
 def _cell(place: Place) -> tuple[int, int]:
