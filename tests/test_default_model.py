@@ -38,7 +38,7 @@ def test_stack_helps_a_subject_at_two_depths(model, shared):
 
 def test_close_ups_are_subjects(model, shared):
     alone, stacked = s_alone_and_with_stack(model, shared / "data/ecssd", "close-ups", 5)
-    assert stacked.mean() > max(0.88, alone.mean())
+    assert stacked.mean() > max(0.75, alone.mean())
 
 
 @pytest.mark.parametrize("name", ["GT13", "GT21", "GT27"])

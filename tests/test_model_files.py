@@ -31,7 +31,7 @@ def rewritten(path, tensors=lambda tensors: tensors, **card):
 
 
 def test_shipped_files_are_one_model(model):
-    image, _, slices = scene(height=96, width=128)
+    image, _, slices = scene(1, 96, 128)
     in_torch = sanet.load(DEFAULT, "cpu")
     assert in_torch.card == model.card
     maps = [each.predict(image=image, stack=slices).saliency for each in (model, in_torch)]

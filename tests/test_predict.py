@@ -8,7 +8,7 @@ from scenes import read, save, save_slices, scene, texture
 
 import sanet
 
-IMAGE, MASK, SLICES = scene(height=96, width=128)
+IMAGE, MASK, SLICES = scene(1, 96, 128)
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def test_paths_and_arrays_give_one_map(model, sweep, command):
         {"stack": SLICES[:1]},
         {"image": IMAGE, "stack": SLICES[::-1]},
         {"image": IMAGE, "stack": SLICES[:, ::2, ::2]},
-        *({"image": IMAGE, "stack": scene(0, 96, 128, count)[2]} for count in (1, 13, 120)),
+        *({"image": IMAGE, "stack": scene(1, 96, 128, count)[2]} for count in (1, 13, 120)),
     ],
     ids=["photo", "stack", "one slice", "reversed", "small slices", "1", "13", "120"],
 )

@@ -120,6 +120,9 @@ def predict(
             if as_json:
                 print(json.dumps(report), flush=True)
         log.info("Wrote %d mask%s to %s", len(jobs), "s" * (len(jobs) != 1), output)
+    except KeyboardInterrupt:
+        doubted.clear()
+        raise
     finally:
         if names := [f"{name} ({value:.2f})" for value, name in sorted(doubted)]:
             log.info("Worth a look, the least confident first: %s", listing(names, 100))
