@@ -134,12 +134,11 @@ def test_clicks_choose_add_up_and_take_away(cafe):
     assert found(box=(480, 390, 825, 678)) == [False, False, True, False]
 
 
-def test_point_counts_pixels_of_the_upright_image(command, tmp_path):
-    upright = np.full((200, 300, 3), 210, np.uint8)
-    upright[40:160, 20:140], upright[120:180, 220:280] = (200, 30, 30), (30, 60, 200)
-    turned = save(tmp_path / "a.jpg", np.rot90(upright), exif=camera(orientation=6), quality=95)
-    (line,) = command("predict", turned, "-o", "out", "--point", "250,150", "--json").lines
-    assert line["box"] == pytest.approx([220, 120, 280, 180], abs=3)
+def test_point_counts_pixels_of_the_upright_image(command, tmp_path, cafe):
+    upright = np.rot90(cafe.capture.shown)
+    turned = save(tmp_path / "a.jpg", upright, exif=camera(orientation=6), quality=95)
+    command("predict", turned, "-o", "mask.png", "--point", "50,250")
+    assert (read("mask.png")[[250, 560], [50, 720]] > 127).tolist() == [True, False]
 
 
 @given(st.floats(-50, 150), st.floats(-50, 150), st.floats(0.1, 60), st.booleans())

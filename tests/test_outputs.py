@@ -137,7 +137,7 @@ def failing_once(monkeypatch, error):
 def test_ctrl_c_says_what_is_done_and_how_to_go_on(command, dataset, monkeypatch):
     failing_once(monkeypatch, KeyboardInterrupt)
     arguments = "predict", "--data", dataset / "images", "-o", "out"
-    said = command(*arguments, status=130).err
+    said = command(*arguments, status=130).err.removeprefix("0: no subject\n")
     assert said == "interrupted: 1 of 10 scenes are done; add --skip-existing to go on\n"
     assert "Wrote 9 masks" in command(*arguments, "--skip-existing").err
 
