@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from urllib.request import urlopen
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -33,9 +34,13 @@ def viewer(folder, *arguments):
         try:
             address = process.stdout.readline().strip()
             assert address.startswith("http://127.0.0.1:"), process.stderr.read()
+            urlopen(address, timeout=60).close()  # once it answers, it heeds signals
             yield address
         finally:
             process.send_signal(signal.SIGINT)
-            errors = process.communicate(timeout=60)[1]
+            try:
+                errors = process.communicate(timeout=60)[1]
+            finally:
+                process.kill()
     assert process.returncode == 0
     assert "Traceback" not in errors
