@@ -98,7 +98,7 @@ def _co_attention(name: str, module: CoAttention, pair: Pair, place: Point) -> l
     rows, columns = pair.image.shape[2:]
     row, column = int(place[1] * rows), int(place[0] * columns)
     panels = []
-    for side, own, other in (("image", *pair), ("stack", *reversed(pair))):
+    for side, own, other in (("image", pair.image, pair.stack), ("stack", pair.stack, pair.image)):
         affinity = torch.einsum("c,chw->hw", other[0, :, row, column], own[0])
         panels.append(Panel(f"{name}, affinity in the {side}", affinity.numpy()))
     for side, features in module.attended(pair)._asdict().items():
