@@ -14,6 +14,8 @@ from sanet.optics.edges import SURE
 
 AGREEMENT = 0.75
 """The IoU from which a reading and a part of the automatic map are taken for one thing."""
+POOR = 0.5
+"""Of the IoU that the best reading expects."""
 SPECK = 0.02
 """As a share of the thing."""
 
@@ -81,8 +83,11 @@ class Chooser:
     def _at(self, place: Place) -> Floats:
         readings = self._readings(place)
         part = _only(self.automatic, _part_at(self.automatic, place))
-        # Off the automatic map all tie. SAM's own scores favour a detail, so the largest wins.
-        best = max(readings, key=lambda thing: (_iou(thing.logits, part), _area(thing))).logits
+        if part.max() <= 0:
+            # SAM's own score favours a detail, so it only rules out its poorest readings.
+            least = POOR * max(thing.quality for thing in readings)
+            return _tidied(max((t for t in readings if t.quality >= least), key=_area).logits)
+        best = max(readings, key=lambda thing: _iou(thing.logits, part)).logits
         return part if _iou(best, part) >= AGREEMENT else _tidied(best)
 
     def _within(self, first: Place, last: Place) -> Floats:
