@@ -62,7 +62,7 @@ class Prediction:
             np.minimum(alpha, to_unit(averaged(own, alpha.shape[::-1])), out=alpha)
         return alpha
 
-    @property
+    @cached_property
     def confidence(self) -> float:
         """0..1. It ranks maps by how likely they are to be right, and is no probability."""
         return confidence(self.selection.logits)
