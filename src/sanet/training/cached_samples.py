@@ -15,6 +15,7 @@ from sanet.nn.layers import channels_last
 from sanet.nn.loss import regret
 from sanet.training.augment import recoloured
 from sanet.training.cache import Cached
+from sanet.training.doubts import doubted
 from sanet.training.recipe import Recipe
 from sanet.training.samples import Sample, Samples, target
 from sanet.training.stages import Stage
@@ -51,6 +52,8 @@ class CachedSamples(Samples):
             sharpness = cached.sharpness()
         elif self.with_stacks and random.random() >= ABSENT_SHARES[self.stage.part]:
             sharpness = _varied(cached.sharpness(), random)
+            if self.stage.part == "stack" and cached.planned.labelled:
+                levels, steps = doubted(levels, steps, mask, sharpness, random)
         if self.augment:
             planes = [image, mask, levels, sharpness.transpose(1, 2, 0)]
             image, mask, levels, sharpness = self._cropped(planes, key[0], random)

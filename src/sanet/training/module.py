@@ -98,8 +98,10 @@ class Learner(LightningModule):
 
     def on_train_epoch_start(self) -> None:
         self.scored, self.shown = {}, []
-        for layer in self.modules() if self.recipe.frozen_norm else ():
-            if isinstance(layer, nn.modules.batchnorm._BatchNorm):
+        for layer in self.modules():
+            is_frozen = {each.requires_grad for each in layer.parameters()} == {False}
+            is_norm = isinstance(layer, nn.modules.batchnorm._BatchNorm)
+            if is_frozen or (is_norm and self.recipe.frozen_norm):
                 layer.eval()
 
     def learning_rate(self) -> float:
