@@ -31,13 +31,13 @@ def fused(command):
 @pytest.fixture
 def work(monkeypatch):
     """Counts the decodings of each file, and the registrations of one picture to another."""
-    counts, values, register = Counter(), decoding.pillow_values, align.register
+    counts, as_raster, register = Counter(), decoding.samples.as_raster, align.register
 
-    def decode(image, *arguments):
-        counts[Path(image.filename).name] += 1
-        return values(image, *arguments)
+    def decoded(values, name):
+        counts[Path(name).name] += 1
+        return as_raster(values, name)
 
-    monkeypatch.setattr(decoding, "pillow_values", decode)
+    monkeypatch.setattr(decoding.samples, "as_raster", decoded)
     monkeypatch.setattr(align, "register", lambda *p: counts.update(["pairs"]) or register(*p))
     return counts
 

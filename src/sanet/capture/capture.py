@@ -197,8 +197,7 @@ class Capture:
 
     @property
     def _source(self) -> Picture:
-        pictures = self.scene.stack or [view for row in self.scene.views for view in row]
-        return self._given or pictures[len(pictures) // 2]
+        return self._given or self.scene.middle
 
     @property
     def _in_frame(self) -> bool:

@@ -19,3 +19,13 @@ class Scene:
     """Whether the slices are to be taken as sharing the image's frame."""
     vouched: bool = False
     """Whether a data set, or a stated grid, says that its pictures belong together."""
+
+    @property
+    def picture(self) -> Picture:
+        """Its image, or else its middle slice or view."""
+        return self.image or self.middle
+
+    @property
+    def middle(self) -> Picture:
+        pictures = self.stack or [view for row in self.views for view in row]
+        return pictures[len(pictures) // 2]

@@ -9,8 +9,8 @@ import numpy as np
 from sanet.capture import checks
 from sanet.capture.slices import Slices
 from sanet.errors import listing
-from sanet.io.images import fitted, resized, thumbnail
-from sanet.io.picture import Floats, Picture, Pixels, Raster, evenly
+from sanet.io.images import averaged, fitted
+from sanet.io.picture import Floats, Picture, Pixels, Raster, evenly, to_uint8
 from sanet.optics import align, exposure
 from sanet.progress import ahead, log, tracked
 
@@ -97,7 +97,7 @@ class Survey:
         return pixels, _Look(exposure.swatch(values), checks.outline(Picture.of(pixels)), extremes)
 
     def _pixels(self, values: Pixels) -> Pixels:
-        return resized(Raster(values).shown(self._slices.gain()), self.size)
+        return to_uint8(averaged(Raster(values).shown(self._slices.gain()), self.size))
 
     def _in_frame(self, chain: list[Floats], frame: Picture | int | None) -> Floats:
         anchor = len(chain) // 2
@@ -106,7 +106,8 @@ class Survey:
         to_first = np.linalg.inv(chain[anchor])
         if isinstance(frame, Picture) and not self._aligned:
             middle = self._pixels(self._slices.small(self._good[anchor]).values)
-            to_first = to_first @ align.chained([thumbnail(frame, self.size), middle])[1]
+            image = to_uint8(averaged(frame.read(min(self.size)), self.size))
+            to_first = to_first @ align.chained([image, middle])[1]
         return np.array(chain) @ to_first
 
     def _for_all(self, values: Floats) -> Floats:

@@ -42,7 +42,7 @@ def open_background(background: Background) -> Picture | Literal["blur"]:
 def covering(picture: Picture, size: Size, metadata: Metadata) -> Pixels:
     """uint8 RGB that fills `size` from the picture's middle, in the colour space of `metadata`."""
     pixels = to_uint8(picture.read(max(size)))
-    source, target = (each.rgb_profile for each in (picture.metadata, metadata))
+    source, target = (each.profile_for(3) for each in (picture.metadata, metadata))
     if source != target:
         import imagecodecs
 

@@ -68,18 +68,21 @@ def predict(
         prompt.require_within(capture.name, capture.size)
         return capture, prepared(capture, model.card.inputs)
 
-    def finish(reading: Any) -> Report:
-        prediction = Session(model.engine, model.segmenter, *reading).predict(**vars(prompt))
+    def encode(reading: Any) -> Session:
+        return Session(model.engine, model.segmenter, *reading)
+
+    def finish(session: Session) -> Report:
+        prediction = session.predict(**vars(prompt))
         brief = {"status": prediction.status, "confidence": prediction.confidence}
         report = prediction.summary() if summarise else brief
         return report | {kind: str(path) for kind, path in outputs.write(prediction).items()}
 
     if prompt and jobs:
         model.segmenter()  # if it cannot be had, that is said once
-    # The next scene is read while the network runs.
-    readings = tracked(ahead(partial(_attempt, read), jobs), "Predicting", len(jobs))
-    for job, reading in zip(jobs, readings, strict=True):
-        yield _report(job, reading if isinstance(reading, Exception) else _attempt(finish, reading))
+    # While the network runs, the next scene is read and the last is written.
+    sessions = ahead(partial(_attempt, encode), ahead(partial(_attempt, read), jobs))
+    for job, session in zip(jobs, tracked(sessions, "Predicting", len(jobs)), strict=True):
+        yield _report(job, _attempt(finish, session))
 
 
 def fuse(jobs: Sequence[Job], outputs: FusionOutputs, reference: int | None) -> Iterator[Report]:
@@ -104,8 +107,9 @@ def _is_done(paths: dict[str, Any]) -> bool:
 
 
 def _attempt(work: Callable[[Any], Result], argument: Any) -> Result | Exception:
+    """An earlier step's error is passed on."""
     try:
-        return work(argument)
+        return argument if isinstance(argument, Exception) else work(argument)
     except Exception as error:
         return error.with_traceback(None)  # whose frames would keep the scene in memory
 

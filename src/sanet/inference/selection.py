@@ -9,9 +9,9 @@ import numpy as np
 from sanet.capture.capture import Capture
 from sanet.io.images import averaged
 from sanet.io.picture import Floats, Pixels
-from sanet.optics.edges import guided
+from sanet.optics.edges import guided, snapped
 from sanet.optics.matting import matte
-from sanet.optics.sharpness import edge_focus
+from sanet.optics.sharpness import edge_focus, seen_through
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,10 +25,10 @@ class Selection:
 
     def saliency(self, image: Pixels) -> Floats:
         """float32 in 0..1, at the size of the capture's `image` or of a smaller copy."""
-        size = image.shape[1], image.shape[0]
-        values = _sigmoid(
-            guided(self.logits, image) if self.follows_edges else cv2.resize(self.logits, size)
-        )
+        if self.follows_edges:
+            values = snapped(_sigmoid(guided(self.logits, image)))
+        else:
+            values = _sigmoid(cv2.resize(self.logits, image.shape[1::-1]))
         if np.count_nonzero(values > 0.5) < self.least_area * values.size:
             values[:] = 0
         return values
@@ -38,11 +38,12 @@ class Selection:
         """At the size of the capture's overview."""
         image, depth = self.capture.overview, self.capture.depth
         saliency = self.saliency(image)
-        if depth is not None and saliency.min() < 0.5 < saliency.max():
-            # Where the subject is sharp, what lies behind it is smooth, and easy to tell from it.
-            focus, edge = edge_focus(averaged(depth, saliency.shape[::-1]), saliency)
-            image = self.capture.focused_at(focus, edge)
-        return matte(image, saliency)
+        if depth is None or not saliency.min() < 0.5 < saliency.max():
+            return matte(image, saliency)
+        depth = averaged(depth, saliency.shape[::-1])
+        # Where the subject is sharp, what lies behind it is smooth, and easy to tell from it.
+        image = self.capture.focused_at(*edge_focus(depth, saliency))
+        return matte(image, saliency, seen_through(depth, saliency))
 
 
 def _sigmoid(values: Floats) -> Floats:

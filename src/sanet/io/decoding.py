@@ -22,6 +22,7 @@ CAMERA_RAW |= {".3fr", ".iiq", ".raw", ".srw"}
 ORDINARY = {".avif", ".bmp", ".gif", ".jfif", ".jpe", ".jpeg", ".jpg", ".png", ".pgm", ".ppm"}
 DEVELOPED = ORDINARY | TIFF | HEIC | {".webp"}
 IMAGE_SUFFIXES = DEVELOPED | CAMERA_RAW | {".lfr"}
+_PLAIN_PNG = "PNG", "RGB", 1, False
 
 # Pillow's own guard starts lower than our limit, at the size of some phones' photographs.
 if Image.MAX_IMAGE_PIXELS:
@@ -82,6 +83,8 @@ def _pillow_frames(source: Path | bytes, name: object) -> list[Picture]:
         # PNG's own getexif decodes the whole file in search of late tags.
         metadata = Metadata.of(Image.Image.getexif(image), image.info)
         deep_decoder, size, mode = _deep_decoder(image), image.size, image.mode
+        plain_png = (image.format, mode, count, image.has_transparency_data) == _PLAIN_PNG
+    decoder = deep_decoder or (_plain_png if plain_png else None)
     deep = bool(deep_decoder) or mode.startswith(("I", "F"))
     channels = 1 if Image.getmodebase(mode) == "L" and mode != "P" and count == 1 else 3
     if mode == "CMYK":
@@ -89,10 +92,11 @@ def _pillow_frames(source: Path | bytes, name: object) -> list[Picture]:
 
     def decode(index: int, at_least: int | None) -> Raster:
         with unreadable(name):
-            if deep_decoder:
-                values = deep_decoder(source if isinstance(source, bytes) else source.read_bytes())
-                return samples.as_raster(values, name)
+            if decoder:
+                return samples.as_raster(decoder(_content(source)), name)
             with _open(source, name) as image:
+                if not at_least and (whole := _whole_jpeg(image, source)) is not None:
+                    return samples.as_raster(whole, name)
                 if index:
                     image.seek(index)
                 if at_least:
@@ -114,6 +118,27 @@ def pillow_values(image: Image.Image, channels: int = 3) -> Pixels:
     mode = ("L" if channels == 1 else "RGB") + "A" * image.has_transparency_data
     as_stored = image.mode == mode or image.mode.startswith(("I", "F"))
     return np.asarray(image if as_stored else image.convert(mode))
+
+
+def _content(source: Path | bytes) -> bytes:
+    return source if isinstance(source, bytes) else source.read_bytes()
+
+
+def _whole_jpeg(image: Image.Image, source: Path | bytes) -> Pixels | None:
+    """Twice as fast as Pillow; but it would take a file that is cut short, and paint it grey."""
+    import imagecodecs
+
+    is_colour_jpeg = (image.format, image.mode) == ("JPEG", "RGB")
+    if is_colour_jpeg and (content := _content(source)).endswith(b"\xff\xd9"):
+        return imagecodecs.jpeg8_decode(content)
+    return None
+
+
+def _plain_png(content: bytes) -> Pixels:
+    """Over twice as fast as Pillow."""
+    import imagecodecs
+
+    return imagecodecs.spng_decode(content)
 
 
 def _deep_decoder(image: Any) -> Callable[[bytes], Pixels] | None:

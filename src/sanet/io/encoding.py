@@ -25,13 +25,15 @@ def png(raster: Raster, metadata: Metadata) -> bytes:
     import imagecodecs
 
     chunks = {b"tEXt": b"Software\0" + _software(metadata).encode()}
-    if profile := _profile(raster, metadata):
+    if profile := metadata.profile_for(raster.values.shape[2]):
         chunks[b"iCCP"] = b"ICC\0\0" + zlib.compress(profile)
     if metadata.tags:
         chunks[b"eXIf"] = _exif(metadata).tobytes().removeprefix(b"Exif\0\0")
     if dpi := _dpi(metadata, most=1e8):
         chunks[b"pHYs"] = struct.pack(">IIB", *(round(each / 0.0254) for each in dpi), 1)
-    content, file = imagecodecs.png_encode(_interleaved(raster), level=3), io.BytesIO()
+    # In a photograph, a search for repeats takes three times as long and finds nothing.
+    quick = {"strategy": imagecodecs.PNG.STRATEGY.RLE, "filter": imagecodecs.PNG.FILTER.PAETH}
+    content, file = imagecodecs.png_encode(_interleaved(raster), level=1, **quick), io.BytesIO()
     file.write(content[:_PNG_HEADER])
     for name, data in chunks.items():
         PngImagePlugin.putchunk(file, name, data)
@@ -50,7 +52,7 @@ def jpeg(raster: Raster, metadata: Metadata) -> bytes:
         quality=95,
         subsampling=0,
         exif=_exif(metadata),
-        icc_profile=_profile(raster, metadata),
+        icc_profile=metadata.profile_for(raster.values.shape[2]),
         dpi=_dpi(metadata, most=65535) or (0, 0),
     )
     return file.getvalue()
@@ -89,7 +91,7 @@ def tiff(raster: Raster, metadata: Metadata) -> bytes:
         compressionargs={"level": 3},
         predictor=values.dtype.kind == "u",
         software=_software(metadata),
-        iccprofile=_profile(raster, metadata),
+        iccprofile=metadata.profile_for(raster.values.shape[2]),
         extratags=[
             *((tag, "s", 0, _raw(text), True) for tag, text in texts.items()),
             *((tag + 1, "I", 1, 0, True) for tag in tables),
@@ -151,12 +153,6 @@ def _raw(text: str) -> bytes:
 
 def _software(metadata: Metadata) -> str:
     return f"{MARK} {metadata.kind}"
-
-
-def _profile(raster: Raster, metadata: Metadata) -> bytes | None:
-    """Only one that describes these channels."""
-    space = {1: b"GRAY", 3: b"RGB "}.get(raster.values.shape[2])
-    return metadata.profile if metadata.profile and metadata.profile[16:20] == space else None
 
 
 def _dpi(metadata: Metadata, most: float) -> tuple[float, float] | None:

@@ -45,9 +45,10 @@ class Metadata:
     kind: str | None = None
     """What it is, if we wrote it."""
 
-    @property
-    def rgb_profile(self) -> bytes | None:
-        return self.profile if self.profile and self.profile[16:20] == b"RGB " else None
+    def profile_for(self, channels: int) -> bytes | None:
+        """The profile, if it describes that many channels."""
+        space = {1: b"GRAY", 3: b"RGB "}.get(channels)
+        return self.profile if self.profile and self.profile[16:20] == space else None
 
     @classmethod
     def of(cls, exif: Image.Exif, info: Mapping[Any, Any]) -> "Metadata":

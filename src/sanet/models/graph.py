@@ -19,11 +19,14 @@ import onnxruntime
 class Graph:
     """An .onnx file, and the file of others' `weights` if it leaves those out."""
 
-    def __init__(self, path: Path, metadata: dict[str, str], weights: Path | None) -> None:
+    def __init__(
+        self, path: Path, metadata: dict[str, str], weights: Path | None, threads: int = 0
+    ) -> None:
+        """0 `threads` are as many as there are cores."""
         options = onnxruntime.SessionOptions()
-        options.log_severity_level = 4
+        options.log_severity_level, options.intra_op_num_threads = 4, threads
         # Spinning threads would take a core from the decoding between scenes.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         with unreadable(path, REMEDY):
             if weights:
                 tensors, borrowed = load_file(weights), json.loads(metadata[BORROWED_KEY])

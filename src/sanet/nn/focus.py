@@ -18,10 +18,18 @@ def relative_sharpness(stack: Tensor) -> Tensor:
     grey = (stack.mean(dim=1) * 0.226 + 0.449).clamp(min=0)
     grey = grey / (grey.mean(dim=(2, 3), keepdim=True) + 0.05)
     padded = functional.pad(grey, (1, 1, 1, 1), mode="replicate")
-    contrast = (grey - functional.avg_pool2d(padded, 3, stride=1)).abs()
-    contrast = functional.avg_pool2d(contrast, 4, stride=2, padding=1)
+    contrast = (grey - _window_sums(padded, 3) / 9).abs()
+    contrast = _window_sums(functional.avg_pool2d(functional.pad(contrast, (1,) * 4), 2), 2) / 4
     mean = contrast.mean(dim=1, keepdim=True)
     return (contrast - mean) / (mean + NOISE_FLOOR / 3)
+
+
+def _window_sums(values: Tensor, side: int) -> Tensor:
+    """Runtimes add shifted copies many times faster than they pool."""
+    for axis in (2, 3):
+        first, *rest = (values.narrow(axis, n, values.shape[axis] - side + 1) for n in range(side))
+        values = sum(rest, first)
+    return values
 
 
 def focus_match(sharpness: Tensor, subject: Tensor) -> Tensor:

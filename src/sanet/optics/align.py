@@ -42,6 +42,8 @@ def moved(values: Pixels, motion: Floats, size: Size) -> Pixels:
     """A slice of any size in the frame, for a motion that was found at `size`."""
     own = values.shape[1], values.shape[0]
     matrix = rescaled(motion, size, own)[:2]
+    if np.allclose(matrix, np.eye(2, 3)):
+        return values
     # Bilinear warping would blur some slices more than others, and so fake a focus.
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     return in_fours(

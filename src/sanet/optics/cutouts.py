@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from sanet.io.images import averaged, fitted
-from sanet.io.picture import Box, Floats, Pixels, Size, bands, from_unit, to_unit
+from sanet.io.picture import Box, Floats, Pixels, Size, from_unit, in_bands, to_unit
 from sanet.optics.edges import enlarged
 from sanet.optics.lens import GAMMA, defocused, fill
 
@@ -29,12 +29,15 @@ def cut_out(image: Pixels, alpha: Floats) -> Pixels:
     colour = to_unit(colour)
     subject, background = (_continued(colour, share) for share in (opacity, 1 - opacity))
     result = np.empty((height, width, 4), image.dtype)
-    for band in bands(height):
+
+    def cut(band: slice) -> None:
         own, behind = (enlarged(part, (width, height), band) for part in (subject, background))
-        share = alpha[band, :, None]
+        share = cv2.cvtColor(alpha[band], cv2.COLOR_GRAY2RGB)
         # Whatever the mix of the two guesses leaves unexplained is the subject's own detail.
-        own += share * (to_unit(image[band]) - share * own - (1 - share) * behind)
-        result[band] = from_unit(np.dstack([own, share]), image.dtype)
+        own += share * (to_unit(image[band]) - behind - share * (own - behind))
+        result[band] = cv2.merge([from_unit(part, image.dtype) for part in (own, alpha[band])])
+
+    in_bands(cut, height)
     return result
 
 
@@ -46,9 +49,12 @@ def _continued(colour: Floats, share: Floats) -> Floats:
 def over(cutout: Pixels, background: Pixels) -> Pixels:
     """RGBA (H, W, 4) over RGB (H, W, 3), in the former's type."""
     result = np.empty((*cutout.shape[:2], 3), cutout.dtype)
-    for band in bands(len(cutout)):
+
+    def lay(band: slice) -> None:
         front, back = to_unit(cutout[band]), to_unit(background[band])
         result[band] = from_unit(back + front[..., 3:] * (front[..., :3] - back), cutout.dtype)
+
+    in_bands(lay, len(cutout))
     return result
 
 
@@ -71,10 +77,13 @@ def blurred_background(image: Pixels, alpha: Floats, depth: Floats | None) -> Pi
     sharp = (1 - defocus / 0.1).clip(0) * clear
     small = np.dstack([light[..., :3].clip(0) ** np.float32(1 / GAMMA), sharp])
     result = np.empty_like(image)
-    for band in bands(height):
+
+    def enlarge(band: slice) -> None:
         soft = enlarged(small, (width, height), band)
         colour = soft[..., :3] + soft[..., 3:] * (to_unit(image[band]) - soft[..., :3])
         result[band] = from_unit(colour, image.dtype)
+
+    in_bands(enlarge, height)
     return result
 
 

@@ -6,7 +6,7 @@ from itertools import combinations_with_replacement
 import cv2
 import numpy as np
 
-from sanet.io.picture import Floats, Pixels, Size, bands, to_unit
+from sanet.io.picture import Floats, Pixels, Size, in_bands, to_unit
 
 OVERSAMPLING = 2
 WINDOW = 7
@@ -14,6 +14,7 @@ WINDOW = 7
 FAINT_CONTRAST = 0.03
 SURE = 8
 """Larger logits are cut to this, so that only real edges of the map vary with the image."""
+SNAP = 0.03
 
 
 def guided(logits: Floats, image: Pixels) -> Floats:
@@ -31,10 +32,21 @@ def guided_filter(
     target = cv2.resize(values, size).clip(-limit, limit)
     weights = _fitted(target, cv2.split(small), window, faint)
     result = np.empty((height, width), np.float32)
-    for band in bands(height):
+
+    def apply(band: slice) -> None:
         terms = enlarged(weights, (width, height), band)
-        result[band] = np.einsum("...c,...c", terms[..., :3], to_unit(image[band])) + terms[..., 3]
+        terms *= to_unit(cv2.cvtColor(image[band], cv2.COLOR_RGB2RGBA))
+        result[band] = terms @ np.ones(4, np.float32)
+
+    in_bands(apply, height)
     return result
+
+
+def snapped(values: Floats) -> Floats:
+    """In place: what is all but 0 or 1 becomes exactly so."""
+    values -= SNAP
+    values /= 1 - 2 * SNAP - 1e-6
+    return values.clip(0, 1, out=values)
 
 
 def enlarged(values: Floats, size: Size, band: slice) -> Floats:

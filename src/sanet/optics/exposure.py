@@ -1,9 +1,10 @@
 """Differences of exposure and tint between slices: those to level, and those past levelling."""
 
+import cv2
 import numpy as np
 
 from sanet.io.images import averaged
-from sanet.io.picture import Floats, Pixels
+from sanet.io.picture import Floats, Pixels, to_unit
 from sanet.optics.lens import GAMMA
 
 SWATCH = 48, 48
@@ -15,8 +16,8 @@ MOST_CLIPPED = 0.4
 
 def swatch(values: Pixels) -> Floats:
     """Counts (H, W, C) to a few cells of linear light, which defocus moves but does not change."""
-    top = np.iinfo(values.dtype).max
-    return averaged((averaged(values, (192, 192)) / np.float32(top)) ** np.float32(GAMMA), SWATCH)
+    light = cv2.pow(to_unit(averaged(values, (192, 192))), GAMMA)
+    return averaged(np.atleast_3d(light), SWATCH)
 
 
 def failed(swatches: Floats, gain: float) -> Pixels:

@@ -4,16 +4,13 @@ Each band of each slice's Laplacian pyramid joins a running mean, weighted by a 
 energy. Where one slice is sharp it wins outright; where none is, the noise averages out.
 """
 
-import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
-from sanet.io.picture import Floats, Pixels, Size, bands
+from sanet.io.picture import Floats, Pixels, Size, in_bands
 
 
 class Band(NamedTuple):
@@ -35,7 +32,8 @@ beside a stronger one from another slice, as where two legs cross."""
 COARSEST = 16
 _TYPICAL, _GREATEST = 64, 4000
 """Energies are divided by the one and cut to the other, to keep their powers within float32."""
-_MARGIN = 16
+_COVERED = np.linspace(0, 1, 256) ** 4
+_MARGIN = 12
 _ROWS = 128
 
 
@@ -62,7 +60,7 @@ class Merger:
             finer = energies[-1] if energies else None
             band = BANDS[min(len(energies), len(BANDS) - 1)]
             work = partial(_add_band, planes, gains, finer, band, coverage, sums, coarser)
-            _in_bands(work, sums.shape[1])
+            in_bands(work, sums.shape[1], _ROWS)
             planes, gains = coarser[:-1], np.ones_like(gains)
             energies.append(coarser[-1])
             coverage = None if coverage is None else cv2.pyrDown(coverage)
@@ -109,14 +107,18 @@ def _add_band(
         plane -= cv2.pyrUp(half, dstsize=plane.shape[::-1])
         cv2.accumulateSquare(plane, energy)
         details.append(plane[own])
-    distinct = cv2.GaussianBlur(energy, (3, 3), 0.5) - DISTINCT * len(gains)
-    blurred: Floats = cv2.GaussianBlur(energy, (2 * round(2 * band.reach) + 1,) * 2, band.reach)
-    energy = blurred + DISTINCT_WEIGHT * np.maximum(distinct, 0, out=distinct)
-    energy *= 1 / (len(gains) * _TYPICAL)
+    floor, scale = DISTINCT * len(gains), 1 / (len(gains) * _TYPICAL)
+    distinct = cv2.GaussianBlur(energy, (3, 3), 0.5)
+    np.maximum(distinct, floor, out=distinct)
+    blurred = cv2.GaussianBlur(energy, (2 * round(2 * band.reach) + 1,) * 2, band.reach)
+    share = DISTINCT_WEIGHT * scale
+    cv2.addWeighted(blurred, scale, distinct, share, -share * floor, energy)
     if finer is not None:
-        energy += CARRIED * finer[wide]
+        cv2.scaleAdd(finer[wide], CARRIED, energy, energy)
     coarser[-1, half_rows] = cv2.pyrDown(energy)[half_own]
-    weights = np.minimum(energy[own] + band.noise / _TYPICAL, _GREATEST)
+    weights = energy[own]
+    weights += band.noise / _TYPICAL
+    np.minimum(weights, _GREATEST, out=weights)
     for _ in range(SQUARINGS):
         weights *= weights
     _accumulate(
@@ -125,21 +127,14 @@ def _add_band(
 
 
 def _covered(weights: Floats, coverage: Pixels | None) -> Floats:
-    """A place that no slice covers still needs some weight."""
-    if coverage is None or coverage.min() == 255:
-        return weights
-    return np.maximum(weights * (coverage * np.float32(1 / 255)) ** 4, np.float32(1e-30))
+    """In place. A place that no slice covers still needs some weight."""
+    if coverage is not None:
+        rim = np.flatnonzero(coverage < 255)
+        weights.flat[rim] = np.maximum(weights.flat[rim] * _COVERED[coverage.flat[rim]], 1e-30)
+    return weights
 
 
 def _accumulate(sums: Floats, planes: Any, weights: Floats) -> None:
     for total, plane in zip(sums, planes, strict=False):
         cv2.accumulateProduct(plane, weights, total)
     sums[-1] += weights
-
-
-def _in_bands(work: Callable[[slice], None], height: int) -> None:
-    if height <= 2 * _ROWS:
-        return work(slice(0, height))
-    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-        list(pool.map(work, bands(height, _ROWS)))
-    return None

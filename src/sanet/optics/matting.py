@@ -4,8 +4,7 @@ import cv2
 import numpy as np
 
 from sanet.io.picture import Floats, Pixels, to_unit
-from sanet.optics.edges import guided_filter
-from sanet.optics.laplacian import solved
+from sanet.optics.edges import guided_filter, snapped
 from sanet.optics.lens import fill
 
 ROUNDS = 2
@@ -18,19 +17,25 @@ TONE = 1.5
 MAP_TRUST, FLAT_TRUST, COLOUR_TRUST = 0.002, 0.03, 0.05
 FAINT, MISFIT = 0.05, 0.02
 """Squared distances: between the two colours, and of a pixel from their line, relative to that."""
-SNAP = 0.03
 
 
-def matte(image: Pixels, saliency: Floats) -> Floats:
-    """float32 (h, w) in 0..1, from an RGB image and its map at a working size."""
+def matte(image: Pixels, saliency: Floats, gaps: Pixels | None = None) -> Floats:
+    """float32 (h, w) in 0..1, from an RGB image and its map at a working size.
+
+    Where there may be `gaps` in the subject, colour decides as it does at an edge.
+    """
+    from sanet.optics.laplacian import solved  # SciPy takes longer to import than a mask to make
+
     colour, alpha = to_unit(image) ** np.float32(TONE), saliency
     drawn = (2 * saliency - 0.5).clip(0, 1)
+    if gaps is not None:
+        alpha = np.where(gaps, np.minimum(alpha, 0.45), alpha)
     for _ in range(ROUNDS):
         inside, outside = _inset(alpha > SURE), _inset(alpha < 1 - SURE)
         solid = (inside > INWARD) | (_inset(alpha > 0.5) > FARTHEST)
         unknown = ~solid & (outside <= OUTWARD) & (_inset(alpha < 0.5) <= FARTHEST)
         if not (unknown.any() and inside.any() and outside.any()):
-            return _snapped(drawn.round())
+            return snapped(drawn.round())
         share, clarity, fit = _mixture(colour, _core(inside), _core(outside))
         # Where both sides look alike, only the map knows the edge.
         by_map, by_colour = (
@@ -39,14 +44,14 @@ def matte(image: Pixels, saliency: Floats) -> Floats:
         )
         guess = (by_map * drawn + by_colour * share) / (by_map + by_colour)
         alpha = solved(colour, unknown, np.where(unknown, guess, solid), by_map + by_colour)
-    return _snapped(alpha)
+    return snapped(alpha)
 
 
 def at_full_size(alpha: Floats, image: Pixels) -> Floats:
     """A matte (h, w) with the finer edges of a larger RGB image (H, W, 3)."""
     if alpha.shape == image.shape[:2]:
         return alpha.copy()
-    return _snapped(guided_filter(alpha, image, 5, faint=0.01))
+    return snapped(guided_filter(alpha, image, 5, faint=0.01))
 
 
 def _inset(region: Pixels) -> Floats:
@@ -68,10 +73,3 @@ def _mixture(colour: Floats, subject: Floats, rest: Floats) -> tuple[Floats, Flo
     offset -= share[..., None] * span
     misfit = np.einsum("...c,...c", offset, offset) / length
     return share, length / (length + FAINT), np.exp(-misfit / MISFIT)
-
-
-def _snapped(alpha: Floats) -> Floats:
-    """In place."""
-    alpha -= SNAP
-    alpha /= 1 - 2 * SNAP - 1e-6
-    return alpha.clip(0, 1, out=alpha)

@@ -9,6 +9,8 @@ from sanet.optics.lens import GAMMA
 COARSEST_SIDE = 24
 MOST_POINTS = 12_000
 STEPS = 12
+SETTLED, NEAR_ENOUGH = 0.01, 0.1
+"""The last step, in pixels: at the finest level, and at those that only lead there."""
 DEFOCUS_REACH = 8
 _LINEAR = ((np.arange(256) / 255) ** GAMMA).astype(np.float32)
 
@@ -34,14 +36,14 @@ def register(fixed: list[Floats], moving: list[Floats]) -> Floats:
     motion = np.eye(3)
     for first, second in zip(reversed(fixed), reversed(moving), strict=True):
         motion[:2, 2] *= 2
-        motion = _refined(first, second, motion)
+        motion = _refined(first, second, motion, SETTLED if first is fixed[0] else NEAR_ENOUGH)
     plausible = (
         0.7 < np.linalg.det(motion) < 1.4 and np.abs(motion[:2, 2]).max() < max(first.shape) / 3
     )
     return motion if plausible else np.eye(3)
 
 
-def _refined(fixed: Floats, moving: Floats, motion: Floats) -> Floats:
+def _refined(fixed: Floats, moving: Floats, motion: Floats, least_step: float) -> Floats:
     """Gauss-Newton steps on a grid of points, with weights that ignore what does not fit."""
     height, width = fixed.shape[:2]
     if min(height, width) < 12:
@@ -76,10 +78,8 @@ def _refined(fixed: Floats, moving: Floats, motion: Floats) -> Floats:
         step = np.linalg.solve(normal, terms @ (weights * residual))[:4]
         scale, turn = step[2:] / radius
         change = np.array([[scale, -turn], [turn, scale]])
-        motion = motion @ (
-            np.eye(3) + np.block([[change, (step[:2] - change @ centre)[:, None]], [np.zeros(3)]])
-        )
-        if np.abs(step).max() < 0.01:
+        motion = motion + motion[:, :2] @ np.column_stack([change, step[:2] - change @ centre])
+        if np.abs(step).max() < least_step:
             break
     return motion
 
@@ -97,4 +97,5 @@ def _trust(residual: Floats, light: Floats) -> Floats:
     """Low for highlights, which clip, and for outliers, such as things that move."""
     noise = np.sqrt(light + 0.05)
     error = np.abs(residual) / noise
-    return 1 / (noise**2 * (1 + (error / (3 * np.median(error[::7]) + 1e-3)) ** 2))
+    usual = np.sort(error[::7])[len(error) // 14]
+    return 1 / (noise**2 * (1 + (error / (3 * usual + 1e-3)) ** 2))

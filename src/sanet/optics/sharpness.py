@@ -8,6 +8,8 @@ from sanet.io.picture import Floats, Pixels
 from sanet.optics.lens import fill
 
 GRID_SIDE = 512
+LEAST_STEP = 2
+"""In slices, between a subject and a background that depth is to tell apart."""
 
 
 def sharpest_slice(depth: Floats, saliency: Floats) -> float:
@@ -26,3 +28,11 @@ def edge_focus(depth: Floats, saliency: Floats) -> tuple[Floats, Pixels]:
     reach = min(0.015 * max(depth.shape), 0.5 * float(inset.max()))
     focus = fill(depth[..., None], (inset >= reach).astype(np.float32))[..., 0]
     return cv2.GaussianBlur(focus, (0, 0), max(reach, 1)), (inset > 0) & (inset < 2)
+
+
+def seen_through(depth: Floats, saliency: Floats) -> Pixels:
+    """Places in the subject that are sharp with the background around it, and not with itself."""
+    inside = saliency > 0.5
+    behind = fill(depth[..., None], (saliency < 0.1).astype(np.float32))[..., 0]
+    step = np.median(depth[inside]) - behind
+    return inside & (np.abs(step) > LEAST_STEP) & ((depth - behind) * step < 0.5 * step**2)

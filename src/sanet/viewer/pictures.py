@@ -87,8 +87,7 @@ class Pictures:
 
 def first_look(scene: Scene, side: int) -> Encoded:
     """One of the scene's own pictures, which needs no aligning or fusing."""
-    pictures = scene.stack or [view for row in scene.views for view in row]
-    picture = scene.image or pictures[len(pictures) // 2]
+    picture = scene.picture
     return encoded(thumbnail(picture, fitted(picture.size, side)), picture.metadata)
 
 
