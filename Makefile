@@ -22,7 +22,7 @@ lowest:
 	OMP_NUM_THREADS=1 .venv-lowest/bin/pytest --numprocesses 2 --dist loadfile
 
 benchmark: .venv/dev
-	$(BIN)/python -m benchmarks.speed $(if $(SCENE),--scene "$(SCENE)")
+	$(BIN)/python -m benchmarks.speed $(if $(SCENE),--scene "$(SCENE)") $(OPTIONS)
 
 .venv/base: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -e .

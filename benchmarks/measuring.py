@@ -1,51 +1,70 @@
-"""Clocks, a memory gauge, and the yardstick."""
+"""Clocks, a memory gauge, and the yardstick. Each measurement has a process of its own."""
 
+import os
 import statistics
 import subprocess
 import sys
-import time
-from collections.abc import Callable
-
-import numpy as np
-import torch
+from pathlib import Path
+from typing import NamedTuple
 
 # A child starts with its parent's peak, so a small process must stand between us and it.
-_GAUGE = (
-    "import resource, subprocess, sys;"
-    "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-)
+_GAUGE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
-def seconds(job: Callable[[], object], repeats: int = 3, warm_up: bool = True) -> float:
-    """The median time of a job."""
-    times = []
-    for _ in range(repeats + warm_up):
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times[warm_up:])
+class Reading(NamedTuple):
+    seconds: float
+    mebibytes: float
+    """The peak of resident memory."""
 
 
-def yardstick() -> float:
+def gauged(*command: object, source: Path | None = None) -> tuple[Reading, list[str]]:
+    """One run of a program, and the lines that it prints. Python looks in `source` first."""
+    ran = subprocess.run(
+        [sys.executable, "-c", _GAUGE, *map(str, command)],
+        capture_output=True,
+        text=True,
+        env=os.environ | ({"PYTHONPATH": str(source)} if source else {}),
+    )
+    if ran.returncode:
+        raise RuntimeError(f"{command} failed:\n{ran.stderr}")
+    *lines, last = ran.stdout.splitlines()
+    seconds, peak = map(float, last.split())
+    return Reading(seconds, peak / 2 ** (20 if sys.platform == "darwin" else 10)), lines
+
+
+def command(*arguments: object, runs: int = 1, source: Path | None = None) -> Reading:
+    """The median of some runs of `sanet`, from its start to its end."""
+    program = sys.executable, "-m", "sanet", *arguments
+    return statistics.median_low(gauged(*program, source=source)[0] for _ in range(runs))
+
+
+def python(setup: str, statement: str, runs: int = 1) -> Reading:
+    """The median of some runs of a statement, after its setup."""
+    program = (
+        f"import sanet, statistics, timeit\n{setup}\n"
+        f"times = timeit.repeat({statement!r}, number=1, repeat={runs}, globals=globals())\n"
+        "print(statistics.median_low(times))"
+    )
+    reading, lines = gauged(sys.executable, "-c", program)
+    return reading._replace(seconds=float(lines[-1]))
+
+
+def yardstick(side: int) -> float:
     """Y: the seconds that 250 GFLOP of float32 matrix product take, by the faster library."""
-    side = 4096
-    matrix = np.random.default_rng(0).random((side, side), np.float32)
-    products = (seconds(lambda m=each: m @ m) for each in (matrix, torch.from_numpy(matrix)))
-    return min(products) * 250e9 / (2 * side**3)
+    setups = (
+        f"import {name}; m = {name}.ones(({side}, {side}), dtype={name}.float32)"
+        for name in ("numpy", "torch")
+    )
+    return min(python(setup, "m @ m", 5).seconds for setup in setups) * 250e9 / (2 * side**3)
 
 
-def sanet_command(*arguments: object) -> list[str]:
-    return [sys.executable, "-m", "sanet", *map(str, arguments)]
+def instructions() -> str:
+    """The widest that this processor has."""
+    from numpy._core._multiarray_umath import __cpu_features__ as features
 
-
-def command_seconds(*arguments: object) -> float:
-    command = sanet_command(*arguments)
-    return seconds(lambda: subprocess.run(command, check=True, capture_output=True), repeats=5)
-
-
-def seconds_and_peak(*arguments: object) -> tuple[float, float]:
-    """One run of a command: its time, and its peak resident memory in MiB."""
-    start = time.perf_counter()
-    peak = int(subprocess.check_output([sys.executable, "-c", _GAUGE, *sanet_command(*arguments)]))
-    return time.perf_counter() - start, peak / 2 ** (20 if sys.platform == "darwin" else 10)
+    return next((name for name in ("AVX512F", "AVX2", "AVX", "ASIMD") if features[name]), "SSE")
