@@ -15,6 +15,9 @@ from sanet.nn.focus import focus_match
 from sanet.nn.loss import regret
 from sanet.optics.staging import stage
 from sanet.training.cache import Cached, fill_features, fill_sweeps
+from sanet.training.doubts import doubted
+from sanet.training.encoders import encoder
+from sanet.training.machine import Machine
 from sanet.training.optimiser import build_optimiser
 from sanet.training.plan import MAKERS, plan
 from sanet.training.recipe import Data, Optimiser
@@ -27,7 +30,6 @@ SMALL = [
     "batch_size=4",
 ]
 EVERY_KIND = Data(mirrored=True, **dict.fromkeys(MAKERS, 0.5))
-CPU = torch.device("cpu")
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +52,7 @@ def variations(recipe, backbone, entries, tmp_path_factory):
     """The cached variations of each kind."""
     folder = tmp_path_factory.mktemp("cache")
     cache = [Cached(folder, each, recipe.model) for each in plan(entries, EVERY_KIND)]
-    fill_features(cache, backbone, CPU, half=False)
+    fill_features(cache, lambda: encoder(backbone, recipe, Machine("cpu")))
     fill_sweeps(cache)
     kinds = {}
     for each in cache:
@@ -86,8 +88,9 @@ def test_cache_is_named_by_each_scene_and_the_backbone(recipe, entries, tmp_path
 def test_cache_is_filled_once_by_several_fillers(recipe, backbone, entries, tmp_path):
     cache, calls = [Cached(tmp_path, each, recipe.model) for each in plan(entries, Data())], []
     hook = backbone.register_forward_hook(lambda *_: calls.append(1))
+    encode = encoder(backbone, recipe, Machine("cpu"))
     with ThreadPoolExecutor(3) as fillers:
-        list(fillers.map(lambda _: fill_features(cache, backbone, CPU, False), range(3)))
+        list(fillers.map(lambda _: fill_features(cache, lambda: encode), range(3)))
     hook.remove()
     assert len(calls) == len(entries)
 
@@ -116,6 +119,21 @@ def test_variations_show_what_they_are_for(variations):
         behind = (cached.picture("mask") > 127) & (cached.picture("near") < 128)
         assert cached.picture("near").any()
         assert behind.any(), "the scene keeps its own subject"
+
+
+def test_only_a_subject_that_stands_apart_is_faded(variations):
+    (levels, steps), mask = variations["original"][0].tokens(), np.zeros((128, 128), np.uint8)
+    mask[32:96, 16:80] = 255
+    wall = np.linspace(-1, 1, 12)[:, None, None] * np.ones((32, 32))
+
+    def changed(sharpness):
+        randoms = map(np.random.default_rng, range(20))
+        results = [doubted(levels, steps, mask, sharpness, random)[0] for random in randoms]
+        return (np.array(results) != levels).any(axis=(0, 3))
+
+    assert not changed(wall).any()
+    faded = changed(np.where(mask[2::4, 2::4] > 127, -wall, wall))
+    assert np.array_equal(faded, mask[::16, ::16] > 0)
 
 
 def test_parts_of_a_subject_stand_at_depths_of_their_own():

@@ -11,9 +11,10 @@ import torch
 from scenes import save, scene
 
 import sanet
+from sanet.capture.sample import sample_scene
 from sanet.models import hub
 from sanet.models.card import new_card
-from sanet.models.files import CARD_KEY, find_model, read_metadata
+from sanet.models.files import CARD_KEY, NAMES, find_model, read_metadata
 
 DEFAULT = find_model("default", ".safetensors")
 
@@ -30,12 +31,18 @@ def rewritten(path, tensors=lambda tensors: tensors, **card):
     return path
 
 
-def test_shipped_files_are_one_model(model):
-    image, _, slices = scene(1, 96, 128)
-    in_torch = sanet.load(DEFAULT, "cpu")
-    assert in_torch.card == model.card
-    maps = [each.predict(image=image, stack=slices).saliency for each in (model, in_torch)]
-    assert np.abs(maps[0] - maps[1]).max() < 0.01
+@pytest.mark.parametrize("name", NAMES)
+def test_shipped_files_are_one_model_but_for_rounding(name):
+    in_onnx, in_torch = sanet.load(name), sanet.load(find_model(name, ".safetensors"), "cpu")
+    assert in_torch.card == in_onnx.card
+    maps = [each.predict(sample_scene()).saliency for each in (in_onnx, in_torch)]
+    assert np.abs(maps[0] - maps[1]).mean() < 0.004 < 0.2 < maps[0].mean()
+
+
+def test_int8_needs_a_frozen_backbone(refusal):
+    card = new_card("B", sanet.load_recipe("tiny", ["model.variant=B"]).model)
+    sanet.nn.save_network(card.architecture.build(), card, "B.safetensors")
+    assert "leave out --int8" in refusal("export", "B.safetensors", "--int8", "-o", "B.onnx")
 
 
 def test_info_prints_the_card(command):
@@ -115,7 +122,7 @@ def test_backbone_is_asked_for_by_commit_and_without_a_token(monkeypatch):
     file, asked = hub.BACKBONES["dinov2-small"], {}
     path = hub.fetch(file)
     monkeypatch.delenv("SANET_BACKBONES", raising=False)
-    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: None)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", "nowhere")
     monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **k: asked.update(k) or path)
     hub.fetch(file)
     assert (asked["token"], len(asked["revision"])) == (False, 40)

@@ -8,8 +8,11 @@ from sanet.progress import log
 
 
 def export(
-    model: Annotated[str, Argument(help="A .safetensors file, a run, or default.")],
+    model: Annotated[str, Argument(help="default, large, a .safetensors file or a run.")],
     output: Annotated[Path, Option("--output", "-o", help="The .onnx file to write.")],
+    int8: Annotated[
+        bool, Option("--int8", help="Run a frozen backbone in 8 bits, as the shipped models do.")
+    ] = False,
     backbones: options.Backbones = None,
     plugins: options.Plugins = None,
     overwrite: options.Overwrite = False,
@@ -20,5 +23,6 @@ def export(
     """
     import sanet
 
-    difference = sanet.export(model, output, backbones, overwrite)
-    log.info("Wrote %s; its logits are within %.1e of torch's", output, difference)
+    difference = sanet.export(model, output, backbones, overwrite, int8)
+    exact = " in float32" * int8
+    log.info("Wrote %s; its logits%s are within %.1e of torch's", output, exact, difference)

@@ -32,7 +32,7 @@ def view(
     group: batches.Group = None,
     grid: options.GridShape = None,
 ) -> None:
-    """See captures, correct their masks and export them, in the browser."""
+    """See, correct and export captures in the browser."""
     import sanet
 
     sanet.view(

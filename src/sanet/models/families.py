@@ -25,7 +25,7 @@ class Family(Settings):
     kind: str
     input_size: InputSize = 352
     follows_edges: ClassVar[bool] = False
-    """Whether the map is enlarged along the image's edges, and not bilinearly."""
+    """Whether the map is enlarged along the image's edges and made solid, or just bilinearly."""
     least_area: ClassVar[float] = 0
     """A subject that covers less of the frame is taken for a speck, and the map is black."""
 
@@ -103,7 +103,7 @@ class Compact(Family):
 
     kind: Literal["compact"] = "compact"
     input_size: InputSize = 384
-    backbone: Literal["dinov2-small"] = "dinov2-small"
+    backbone: Literal["dinov2-small", "dinov2-base"] = "dinov2-small"
     blocks: tuple[Annotated[int, Field(ge=0, le=11)], ...] = (2, 5, 7, 8, 9, 11)
     width: Annotated[int, Field(ge=16, le=256)] = 32
     context_width: Annotated[int, Field(ge=64, le=768, multiple_of=64)] = 192

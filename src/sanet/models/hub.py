@@ -14,6 +14,10 @@ BACKBONES = {
         repository="timm/vit_small_patch14_dinov2.lvd142m",
         sha256="04d27f3400d059fc0cfd7d17dd1909a75bf3ea8fb3eeb48b97cb99e57ee20081",
     ),
+    "dinov2-base": HubFile(
+        repository="timm/vit_base_patch14_dinov2.lvd142m",
+        sha256="55cbb5d887b336d430e649c277b85a1429e724871f9d02ac16203235886d8c7b",
+    ),
     "resnet50": HubFile(
         repository="timm/resnet50.tv_in1k",
         sha256="5d061a3c593d795bfe682d9b152bafbcf550579873492def3515b46db1189888",
@@ -30,6 +34,7 @@ SEGMENTER = HubFile(
 _REVISIONS = {
     "facebook/sam2.1-hiera-tiny": "de431c4043854a71d8101e17995dfe596bf101a5",
     "timm/vit_small_patch14_dinov2.lvd142m": "4610ca143709d58a633b6397a74412c2c3842454",
+    "timm/vit_base_patch14_dinov2.lvd142m": "4685c99dabffe5affac90bd99dbffd25801ae58d",
     "timm/resnet50.tv_in1k": "78f3ecfdb38e06d9b8397f662e7ab8fee96026fa",
     "timm/resnet18.tv_in1k": "bbd144b3e5565108aad885f145491d11bc6ce807",
 }
@@ -64,14 +69,16 @@ def _own_place(file: HubFile, folder: Path) -> Path:
 
 def _from_hub(file: HubFile) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    import huggingface_hub.constants
 
     place, revision = (file.repository, file.filename), _REVISIONS.get(file.repository)
-    cached = try_to_load_from_cache(*place, revision=revision)
-    if isinstance(cached, str):
-        return Path(cached)
+    # The hub's own look into its cache first imports a whole HTTP client.
+    snapshots = f"models--{file.repository.replace('/', '--')}/snapshots"
+    cached = Path(huggingface_hub.constants.HF_HUB_CACHE, snapshots, str(revision), file.filename)
+    if cached.is_file():
+        return cached
     try:
-        return Path(hf_hub_download(*place, revision=revision, token=False))
+        return Path(huggingface_hub.hf_hub_download(*place, revision=revision, token=False))
     except Exception as error:
         raise SanetError(
             f"the backbone is not cached and could not be downloaded ({type(error).__name__}); "

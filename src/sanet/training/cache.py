@@ -17,7 +17,6 @@ from numpy.random import Generator
 from PIL import Image
 from safetensors import safe_open
 from safetensors.numpy import save
-from torch import Tensor, nn
 
 from sanet.io.picture import Floats, Pixels
 from sanet.io.writing import write_bytes
@@ -26,6 +25,7 @@ from sanet.models.preprocess import normalised
 from sanet.nn.focus import relative_sharpness
 from sanet.progress import tracked
 from sanet.training import sweeps
+from sanet.training.encoders import Encode
 from sanet.training.plan import Planned
 from sanet.training.variations import Variation
 
@@ -67,10 +67,10 @@ class Cached:
         """(T, S / 4, S / 4)"""
         return _read(self.sweep, "sharpness").astype(np.float32)
 
-    def store_features(self, encode: Callable[[Tensor], Tensor]) -> None:
+    def store_features(self, encode: Encode) -> None:
         made = self.planned.variation(self.inputs.image_size, self._random())
         image, mask, near = map(np.asarray, made)
-        tokens = encode(torch.from_numpy(normalised(image))).permute(1, 2, 0).contiguous().numpy()
+        tokens = np.ascontiguousarray(encode(normalised(image)).transpose(1, 2, 0))
         steps = np.abs(tokens).max(axis=(0, 1)) / 127 + np.float32(1e-8)
         _write(
             self.features,
@@ -95,17 +95,11 @@ class Cached:
         return np.random.default_rng(int(self.seed, 16))
 
 
-def fill_features(
-    cache: Sequence[Cached], backbone: nn.Module, device: torch.device, half: bool
-) -> None:
-    """Compute whatever is missing, with the backbone in bfloat16 if `half`."""
-    backbone.to(device).eval()
-
-    def encode(image: Tensor) -> Tensor:
-        with torch.inference_mode(), torch.autocast(device.type, torch.bfloat16, half):
-            return backbone(image[None].to(device))[0].float().cpu()
-
-    _fill({each.features: partial(each.store_features, encode) for each in cache}, "features")
+def fill_features(cache: Sequence[Cached], encoder: Callable[[], Encode]) -> None:
+    """Compute whatever is missing."""
+    if missing := [each for each in cache if not each.features.exists()]:
+        encode = encoder()
+        _fill({each.features: partial(each.store_features, encode) for each in missing}, "features")
 
 
 def fill_sweeps(cache: Sequence[Cached]) -> None:

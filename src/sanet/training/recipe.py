@@ -34,6 +34,8 @@ class Data(Settings):
     least_validation: PositiveInt = 1
     draw: dict[str, PositiveInt] = Field(default_factory=dict)
     limit: NonNegativeInt = 0
+    share: Annotated[float, Field(gt=0, le=1)] = 1
+    int8: bool = False
     augment: bool = True
     simulate: bool = False
     swept: Annotated[float, Field(gt=0, le=1)] = 1
@@ -94,10 +96,15 @@ def load_recipe(name: str | Path, overrides: Iterable[str] = ()) -> Recipe:
         settings = _flat(tomllib.loads(read_text(path)))
     changes = dict(map(parsed_override, overrides))
     if start := (settings | changes).get("start_from"):
-        # A model brings its own architecture, whatever the recipe would have built.
+        # A model brings its own architecture, but its head may move to another frozen backbone.
         architecture = read_card(find_model(str(start), ".safetensors")).architecture
-        settings = {key: value for key, value in settings.items() if not key.startswith("model.")}
-        settings |= _flat({"model": architecture.model_dump(mode="json")})
+        frozen = settings.get("model.kind") == architecture.kind and architecture.frozen_backbone
+        own = {"model.backbone"} if frozen else set()
+        settings = _flat({"model": architecture.model_dump(mode="json")}) | {
+            key: value
+            for key, value in settings.items()
+            if key in own or not key.startswith("model.")
+        }
     return recipe_of(settings | changes, name)
 
 

@@ -51,6 +51,10 @@ def split_scenes(datasets: Sequence[Dataset], recipe: Recipe) -> Splits:
         )
     count = max(least, round(share * len(pool))) if share else 0
     splits.validation, splits.training = drawn(pool, count)
+    splits.training, splits.unlabelled = (
+        drawn(entries, round(recipe.data.share * len(entries)))[0]
+        for entries in (splits.training, splits.unlabelled)
+    )
     mirrored = recipe.data.mirrored and bool(recipe.model.frozen_backbone)
     if len(splits.training) * (1 + mirrored) < recipe.batch_size:
         raise SanetError(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,9 @@ from sanet.progress import log
 from sanet.training import signals
 from sanet.training.cache import Cached, fill_features, fill_sweeps
 from sanet.training.cached_samples import CachedSamples
+from sanet.training.encoders import encoder
 from sanet.training.fitting import fit, pass_on
+from sanet.training.grafting import PROJECTION, projection
 from sanet.training.keeper import Keeper
 from sanet.training.machine import Machine, is_first_process
 from sanet.training.module import Learner
@@ -56,8 +59,8 @@ def _carry_out(recipe: Recipe, splits: Splits, run: Run, machine: Machine) -> No
         log.info("Training on %s", card.training_data)
         if progress.epoch or progress.batch:
             log.info("Resuming in epoch %d, after step %d", progress.epoch + 1, progress.batch)
-    if recipe.start_from and splits.validation and not states and is_first_process():
-        _score_start(network, card, recipe, splits, run, machine)
+    if recipe.start_from and not states and is_first_process():
+        _take_over(network, card, recipe, splits, run, machine)
     remaining = range(progress.epoch, recipe.epochs)
     for stage in dict.fromkeys(stage_at(recipe, epoch) for epoch in remaining):
         # Spawned processes leave their work in the checkpoint alone.
@@ -74,15 +77,23 @@ def _carry_out(recipe: Recipe, splits: Splits, run: Run, machine: Machine) -> No
                 log.info(line)
 
 
-def _score_start(
+def _take_over(
     network: nn.Module, card: Card, recipe: Recipe, splits: Splits, run: Run, machine: Machine
 ) -> None:
     """The starting model is the best so far, until an epoch does better."""
-    stage = Stage("whole", range(recipe.epochs))
-    validation = _samples(network, recipe, stage, splits, run, machine)[1]
+    stage = stage_at(recipe, recipe.epochs - 1)
+    training, validation = _samples(network, recipe, stage, splits, run, machine)
+    start, earlier = storage.load_network(recipe.start_from, machine.backbones)
+    if earlier.frozen_backbone != card.frozen_backbone and isinstance(training, CachedSamples):
+        family = earlier.architecture.model_copy(update={"input_size": recipe.model.input_size})
+        backbone = family.build(backbones=machine.backbones).get_submodule("backbone")
+        moved = projection(backbone, start.get_parameter(PROJECTION), training.cache)
+        network.load_state_dict({PROJECTION: moved}, strict=False)
     scores = validated(network, validation, torch_device(machine.device))
-    log.info("The starting model: %s", ", ".join(f"{k} {v:g}" for k, v in for_card(scores).items()))
-    storage.save_network(network, card.model_copy(update={"scores": for_card(scores)}), run.best)
+    if scores:
+        said = for_card(scores)
+        log.info("The starting model: %s", ", ".join(f"{k} {v:g}" for k, v in said.items()))
+        storage.save_network(network, card.model_copy(update={"scores": said}), run.best)
     run.save(Progress(start=scores), {"network": storage.own_tensors(network)})
 
 
@@ -95,17 +106,18 @@ def _starting_point(
         f"{len(splits.training)} scenes, with {len(splits.validation)} more for validation, "
         f"from {'; '.join(splits.sources)}"
     )
-    held_out = splits.held_out
+    card, held_out = new_card(run.folder.resolve().name, recipe.model), splits.held_out
     seen = {entry.identity() for entry in splits.training + splits.validation + splits.unlabelled}
     if recipe.start_from:
         start, earlier = storage.load_network(recipe.start_from, machine.backbones)
         if not run.checkpoint.exists():
             tensors, expected = storage.own_tensors(start), storage.own_tensors(network)
+            if card.frozen_backbone not in (None, earlier.frozen_backbone):
+                tensors[PROJECTION] = expected[PROJECTION]
             storage.require_same_tensors(tensors, expected, Path(recipe.start_from))
             network.load_state_dict(network.state_dict() | tensors)
         history += f"; before that: {earlier.training_data}"
         held_out, seen = earlier.held_out | held_out, seen | set(earlier.seen.split())
-    card = new_card(run.folder.resolve().name, recipe.model)
     facts = {"training_data": history, "held_out": held_out, "seen": " ".join(sorted(seen))}
     return network, card.model_copy(update=facts)
 
@@ -123,14 +135,13 @@ def _samples(
     training: Samples
     validation: dict[str, Samples]
     if recipe.model.frozen_backbone:
-        folder, device = machine.cache or run.folder / "cache", torch_device(machine.device)
+        folder = machine.cache or run.folder / "cache"
         plans = (
             plan(splits.training + splits.unlabelled, recipe.data),
             plan(splits.validation, Data()),
         )
         seen, unseen = ([Cached(folder, each, recipe.model) for each in part] for part in plans)
-        half = machine.precision(recipe) == "bf16-mixed"
-        fill_features(seen + unseen, network.backbone, device, half)
+        fill_features(seen + unseen, partial(encoder, network.backbone, recipe, machine))
         if stage.part == "stack":
             seen = [each for each in seen if each.is_among(recipe.data.swept)]
         if stage.part != "photograph":
