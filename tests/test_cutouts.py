@@ -11,7 +11,9 @@ from scenes import camera, read, save, save_slices, scene, texture
 import sanet
 from benchmarks import cutouts
 from sanet.optics.brush import painted
-from sanet.optics.matting import at_full_size, matte
+from sanet.optics.colours import weighed_by_colour
+from sanet.optics.edges import at_full_size
+from sanet.optics.matting import matte
 from sanet.optics.sharpness import seen_through
 
 IMAGE, MASK, SLICES = scene(1, 180, 240)
@@ -44,13 +46,22 @@ def test_matte_recovers_hair_that_the_map_blurs_at_any_size():
     assert (alpha[:, 840:] == 0).all()
 
 
+def test_colour_settles_a_doubt_but_no_certainty():
+    image, logits = np.zeros((200, 200, 3), np.uint8), np.full((200, 200), -8, np.float32)
+    image[:, :100], logits[:, :100] = (220, 160, 40), 8
+    logits[50:56, 50:56], logits[150:156, 50:56] = -2, -8
+    assert (weighed_by_colour(logits, image)[[52, 152], 52] > 0.5).tolist() == [True, False]
+
+
 def test_depth_opens_a_gap_that_the_map_has_filled():
-    ring = cv2.circle(np.zeros((200, 200), np.float32), (100, 100), 50, 1, 40)
+    ring = cv2.circle(np.zeros((400, 400), np.float32), (100, 100), 38, 1, 60)
+    ring[250:350, 200:300] = 1
+    depth = 8 - 6 * ring * (np.arange(400) < 270)  # one side of the square is as far as the wall
     disc = cv2.GaussianBlur(cv2.circle(ring.copy(), (100, 100), 50, 1, -1), (0, 0), 1)
     image = np.uint8(ring[..., None] * [220, 160, 40] + (1 - ring[..., None]) * [30, 60, 150])
-    gaps = seen_through(8 - 6 * ring, disc)
+    gaps = seen_through(depth, disc)
     assert (matte(image, disc)[100, 100], matte(image, disc, gaps)[100, 100]) == (1, 0)
-    assert not seen_through(8 - ring, disc).any()
+    assert not gaps[200:].any()
 
 
 @given(st.integers(1, 12), st.integers(1, 12), st.integers(0, 99))

@@ -15,7 +15,7 @@ from sanet.nn.focus import focus_match
 from sanet.nn.loss import regret
 from sanet.optics.staging import stage
 from sanet.training.cache import Cached, fill_features, fill_sweeps
-from sanet.training.doubts import doubted
+from sanet.training.doubts import Tokens, doubted
 from sanet.training.encoders import encoder
 from sanet.training.machine import Machine
 from sanet.training.optimiser import build_optimiser
@@ -121,19 +121,21 @@ def test_variations_show_what_they_are_for(variations):
         assert behind.any(), "the scene keeps its own subject"
 
 
-def test_only_a_subject_that_stands_apart_is_faded(variations):
-    (levels, steps), mask = variations["original"][0].tokens(), np.zeros((128, 128), np.uint8)
+def test_a_stack_settles_a_faded_subject_only_if_that_stands_apart(variations):
+    tokens = Tokens(*variations["original"][0].tokens(), np.zeros((8, 8), bool))
+    mask = np.zeros((128, 128), np.uint8)
     mask[32:96, 16:80] = 255
-    wall = np.linspace(-1, 1, 12)[:, None, None] * np.ones((32, 32))
+    subject, wall = mask[::16, ::16] > 0, np.linspace(-1, 1, 12)[:, None, None] * np.ones((32, 32))
 
-    def changed(sharpness):
-        randoms = map(np.random.default_rng, range(20))
-        results = [doubted(levels, steps, mask, sharpness, random)[0] for random in randoms]
-        return (np.array(results) != levels).any(axis=(0, 3))
+    def spoilt_and_settled(sharpness):
+        randoms = map(np.random.default_rng, range(30))
+        results = [doubted(tokens, mask, sharpness, random) for random in randoms]
+        places = [(each.levels != tokens.levels).any(axis=2) & ~each.unsettled for each in results]
+        return np.any(places, axis=0)
 
-    assert not changed(wall).any()
-    faded = changed(np.where(mask[2::4, 2::4] > 127, -wall, wall))
-    assert np.array_equal(faded, mask[::16, ::16] > 0)
+    assert not spoilt_and_settled(wall).any()
+    assert not spoilt_and_settled(0 * wall).any()
+    assert np.array_equal(spoilt_and_settled(np.where(mask[::4, ::4], -wall, wall)), subject)
 
 
 def test_parts_of_a_subject_stand_at_depths_of_their_own():

@@ -15,7 +15,7 @@ from sanet.io.images import averaged
 from sanet.io.picture import Box, Floats, Picture, Pixels, Raster, from_unit, to_unit
 from sanet.optics import cutouts
 from sanet.optics.brush import Stroke, painted
-from sanet.optics.matting import at_full_size
+from sanet.optics.edges import at_full_size
 from sanet.optics.sharpness import sharpest_slice
 
 

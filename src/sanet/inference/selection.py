@@ -10,7 +10,6 @@ from sanet.capture.capture import Capture
 from sanet.io.images import averaged
 from sanet.io.picture import Floats, Pixels
 from sanet.optics.edges import guided, snapped
-from sanet.optics.matting import matte
 from sanet.optics.sharpness import edge_focus, seen_through
 
 
@@ -25,25 +24,36 @@ class Selection:
 
     def saliency(self, image: Pixels) -> Floats:
         """float32 in 0..1, at the size of the capture's `image` or of a smaller copy."""
-        if self.follows_edges:
-            values = snapped(_sigmoid(guided(self.logits, image)))
-        else:
-            values = _sigmoid(cv2.resize(self.logits, image.shape[1::-1]))
-        if np.count_nonzero(values > 0.5) < self.least_area * values.size:
-            values[:] = 0
-        return values
+        return self._finished(_sigmoid(self._enlarged(image)))
 
     @cached_property
     def matte(self) -> Floats:
         """At the size of the capture's overview."""
-        image, depth = self.capture.overview, self.capture.depth
-        saliency = self.saliency(image)
-        if depth is None or not saliency.min() < 0.5 < saliency.max():
-            return matte(image, saliency)
-        depth = averaged(depth, saliency.shape[::-1])
-        # Where the subject is sharp, what lies behind it is smooth, and easy to tell from it.
-        image = self.capture.focused_at(*edge_focus(depth, saliency))
-        return matte(image, saliency, seen_through(depth, saliency))
+        # These need SciPy, which takes longer to import than a mask to make.
+        from sanet.optics.colours import weighed_by_colour
+        from sanet.optics.matting import matte
+
+        image, depth, gaps = self.capture.overview, self.capture.depth, None
+        logits = self._enlarged(image)
+        saliency = self._finished(_sigmoid(logits.copy()))
+        if not saliency.min() < 0.5 < saliency.max():
+            return saliency.round()
+        if depth is not None:
+            depth = averaged(depth, saliency.shape[::-1])
+            gaps = seen_through(depth, saliency)
+            # Where the subject is sharp, what lies behind it is smooth, and easy to tell from it.
+            image = self.capture.focused_at(*edge_focus(depth, saliency))
+        return matte(image, snapped(weighed_by_colour(logits, image)), gaps)
+
+    def _enlarged(self, image: Pixels) -> Floats:
+        if self.follows_edges:
+            return guided(self.logits, image)
+        return cv2.resize(self.logits, image.shape[1::-1])
+
+    def _finished(self, values: Floats) -> Floats:
+        if np.count_nonzero(values > 0.5) < self.least_area * values.size:
+            values[:] = 0
+        return snapped(values) if self.follows_edges else values
 
 
 def _sigmoid(values: Floats) -> Floats:

@@ -42,6 +42,13 @@ def guided_filter(
     return result
 
 
+def at_full_size(alpha: Floats, image: Pixels) -> Floats:
+    """A matte (h, w) with the finer edges of a larger RGB image (H, W, 3)."""
+    if alpha.shape == image.shape[:2]:
+        return alpha.copy()
+    return snapped(guided_filter(alpha, image, 5, faint=0.01))
+
+
 def snapped(values: Floats) -> Floats:
     """In place: what is all but 0 or 1 becomes exactly so."""
     values -= SNAP

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from sanet.io.picture import Floats, Pixels, to_unit
-from sanet.optics.edges import guided_filter, snapped
+from sanet.optics.edges import snapped
+from sanet.optics.laplacian import solved
 from sanet.optics.lens import fill
 
 ROUNDS = 2
@@ -24,8 +25,6 @@ def matte(image: Pixels, saliency: Floats, gaps: Pixels | None = None) -> Floats
 
     Where there may be `gaps` in the subject, colour decides as it does at an edge.
     """
-    from sanet.optics.laplacian import solved  # SciPy takes longer to import than a mask to make
-
     colour, alpha = to_unit(image) ** np.float32(TONE), saliency
     drawn = (2 * saliency - 0.5).clip(0, 1)
     if gaps is not None:
@@ -45,13 +44,6 @@ def matte(image: Pixels, saliency: Floats, gaps: Pixels | None = None) -> Floats
         guess = (by_map * drawn + by_colour * share) / (by_map + by_colour)
         alpha = solved(colour, unknown, np.where(unknown, guess, solid), by_map + by_colour)
     return snapped(alpha)
-
-
-def at_full_size(alpha: Floats, image: Pixels) -> Floats:
-    """A matte (h, w) with the finer edges of a larger RGB image (H, W, 3)."""
-    if alpha.shape == image.shape[:2]:
-        return alpha.copy()
-    return snapped(guided_filter(alpha, image, 5, faint=0.01))
 
 
 def _inset(region: Pixels) -> Floats:

@@ -10,6 +10,8 @@ from sanet.optics.lens import fill
 GRID_SIDE = 512
 LEAST_STEP = 2
 """In slices, between a subject and a background that depth is to tell apart."""
+WIDEST_GAP = 0.05
+"""As a share of the longer side."""
 
 
 def sharpest_slice(depth: Floats, saliency: Floats) -> float:
@@ -31,8 +33,13 @@ def edge_focus(depth: Floats, saliency: Floats) -> tuple[Floats, Pixels]:
 
 
 def seen_through(depth: Floats, saliency: Floats) -> Pixels:
-    """Places in the subject that are sharp with the background around it, and not with itself."""
+    """Narrow places within a subject that are sharp with the background, and not with it.
+
+    A wider one is rather a farther part of the subject.
+    """
     inside = saliency > 0.5
     behind = fill(depth[..., None], (saliency < 0.1).astype(np.float32))[..., 0]
     step = np.median(depth[inside]) - behind
-    return inside & (np.abs(step) > LEAST_STEP) & ((depth - behind) * step < 0.5 * step**2)
+    far = inside & (np.abs(step) > LEAST_STEP) & ((depth - behind) * step < 0.5 * step**2)
+    window = np.ones((round(WIDEST_GAP * max(depth.shape)) | 1,) * 2, np.uint8)
+    return far & (cv2.morphologyEx((inside & ~far).astype(np.uint8), cv2.MORPH_CLOSE, window) > 0)

@@ -15,14 +15,14 @@ from sanet.nn.layers import channels_last
 from sanet.nn.loss import regret
 from sanet.training.augment import recoloured
 from sanet.training.cache import Cached
-from sanet.training.doubts import doubted
+from sanet.training.doubts import Tokens, doubted
 from sanet.training.recipe import Recipe
 from sanet.training.samples import Sample, Samples, target
 from sanet.training.stages import Stage
 
 ABSENT_SHARES = {"whole": 0.35, "stack": 0.15}
 CROPPED_SHARE = 0.8
-UNLABELLED = -1
+UNLABELLED, AS_DRAFTED = -1, -2
 SURE = 2.2
 """A logit of nine chances in ten."""
 
@@ -52,14 +52,18 @@ class CachedSamples(Samples):
             sharpness = cached.sharpness()
         elif self.with_stacks and random.random() >= ABSENT_SHARES[self.stage.part]:
             sharpness = _varied(cached.sharpness(), random)
-            if self.stage.part == "stack" and cached.planned.labelled:
-                levels, steps = doubted(levels, steps, mask, sharpness, random)
+        tokens = Tokens(levels, steps, np.zeros(levels.shape[:2], bool))
+        if self.augment and self.stage.part == "stack" and cached.planned.labelled:
+            tokens = doubted(tokens, mask, sharpness, random)
+        levels, steps, unsettled = tokens
         if self.augment:
-            planes = [image, mask, levels, sharpness.transpose(1, 2, 0)]
-            image, mask, levels, sharpness = self._cropped(planes, key[0], random)
+            planes = [image, mask, levels, unsettled, sharpness.transpose(1, 2, 0)]
+            image, mask, levels, unsettled, sharpness = self._cropped(planes, key[0], random)
             sharpness = sharpness.transpose(2, 0, 1)
             image = image if unused else recoloured(image, random)
         truth = target(mask, len(mask) // (4 if self.drafting else 2))
+        cell = truth.shape[-1] // len(unsettled)
+        truth[0, unsettled.repeat(cell, 0).repeat(cell, 1)] = AS_DRAFTED
         if not cached.planned.labelled:
             truth[:] = UNLABELLED
         arrays = normalised(image), levels, steps, sharpness.astype(np.float32, "C")
@@ -83,7 +87,9 @@ class CachedSamples(Samples):
         draft = functional.interpolate(outputs[-1].detach().float(), None, 2, "bilinear")
         # A scene without a mask is labelled by the draft where that is sure, and is free elsewhere.
         own = torch.where(draft.abs() > SURE, draft > 0, result.detach().sigmoid())
-        mask = torch.where(mask == UNLABELLED, own, mask)
+        mask = torch.where(
+            mask == UNLABELLED, own, torch.where(mask == AS_DRAFTED, draft > 0, mask)
+        )
         trained = [logits for logits in outputs if logits.requires_grad]
         return self.criterion(trained, mask) + regret(result, draft, mask)
 

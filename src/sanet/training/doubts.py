@@ -1,8 +1,10 @@
 """Spoilt tokens, which leave a draft in doubt.
 
 The draft is seldom wrong about a photograph that it was trained on, so the stack would have nothing
-to add. Tokens are int8 levels (h, w, C) times steps (C,).
+to add. It is to settle a doubt only about a distinct thing that stands well apart in depth.
 """
+
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,44 +12,52 @@ from numpy.random import Generator
 
 from sanet.io.picture import Floats, Pixels
 
-FADED_SHARE = 0.45
-THINNED_SHARE = 0.25
-MOST_LIKENESS = 0.3
+SHARES = {"faded": 0.42, "lured": 0.18, "thinned": 0.1, "whole": 0.3}
+MOST_LIKENESS = 0
 """Between how a part and its surroundings come into focus, if the part is to stand apart."""
 
 
-def doubted(
-    levels: Pixels, steps: Floats, mask: Pixels, sharpness: Floats, random: Generator
-) -> tuple[Pixels, Floats]:
-    choice = random.random()
-    if choice < FADED_SHARE:
-        return _faded(levels, mask, sharpness, random), steps
-    if choice < FADED_SHARE + THINNED_SHARE:
-        kept = random.uniform(0.2, 0.5)
-        return levels, steps * (random.random(len(steps)) < kept) / np.float32(kept**0.5)
-    return levels, steps
+class Tokens(NamedTuple):
+    levels: Pixels
+    """int8 (h, w, C)"""
+    steps: Floats
+    """(C,)"""
+    unsettled: Pixels
+    """bool (h, w): where nothing speaks against the draft, which then stands in for the mask."""
 
 
-def _faded(levels: Pixels, mask: Pixels, sharpness: Floats, random: Generator) -> Pixels:
-    """One side of the subject looks half like background, if the stack shows that it is none."""
-    cells = len(levels)
+def doubted(tokens: Tokens, mask: Pixels, sharpness: Floats, random: Generator) -> Tokens:
+    cells, way = len(tokens.levels), random.choice(list(SHARES), p=list(SHARES.values()))
     subject = cv2.resize(mask, (cells, cells), interpolation=cv2.INTER_AREA) / np.float32(255)
-    if (subject > 0.5).sum() < 8 or (subject < 0.1).sum() < 8:
-        return levels
+    if way == "whole" or (subject > 0.5).sum() < 8 or (subject < 0.1).sum() < 8:
+        return tokens
+    if way == "thinned":
+        kept = random.uniform(0.2, 0.5)
+        is_kept = random.random(len(tokens.steps)) < kept
+        return tokens._replace(steps=tokens.steps * is_kept / np.float32(kept**0.5))
+    if way == "lured":  # all the background looks a little like the subject, as clutter does
+        shares = random.uniform(0.36, 0.55) * (1 - subject)
+        levels = _mixed(tokens.levels, subject > 0.5, shares, random)
+        return Tokens(levels, tokens.steps, subject == 0)
     along = np.tensordot(random.normal(size=2), np.indices(subject.shape), 1)
     part = subject * (along >= np.quantile(along[subject > 0.5], random.uniform(0, 0.7)))
     around = (cv2.dilate(part, np.ones((5, 5), np.uint8)) > 0.5) & (subject < 0.1)
-    if not around.any() or _likeness(sharpness, part > 0.5, around) > MOST_LIKENESS:
-        return levels
-    inside, faded = part > 0, levels.copy()
-    behind = random.choice(levels[subject < 0.1], inside.sum())
-    share = random.uniform(0.45, 0.7) * part[inside, None]
-    faded[inside] = np.rint((1 - share) * levels[inside] + share * behind)
-    return faded
+    is_apart = around.any() and _likeness(sharpness, part > 0.5, around) < MOST_LIKENESS
+    levels = _mixed(tokens.levels, subject < 0.1, random.uniform(0.45, 0.7) * part, random)
+    return Tokens(levels, tokens.steps, (part > 0) & (not is_apart))
+
+
+def _mixed(levels: Pixels, donors: Pixels, shares: Floats, random: Generator) -> Pixels:
+    """Each place with its share (h, w) of a token from among the `donors`."""
+    places, mixed = shares > 0, levels.copy()
+    share = shares[places, None].astype(np.float32)
+    drawn = random.choice(levels[donors], places.sum())
+    mixed[places] = np.rint((1 - share) * levels[places] + share * drawn)
+    return mixed
 
 
 def _likeness(sharpness: Floats, *regions: Pixels) -> float:
-    """The cosine between two regions' sharpness (T, 4h, 4w) over the slices."""
+    """The cosine between two regions' sharpness (T, 4h, 4w) over the slices; 1 without a stack."""
     cells = len(regions[0])
     pooled = sharpness.reshape(-1, cells, 4, cells, 4).mean(axis=(2, 4))
     first, second = (pooled[:, region].mean(axis=1) for region in regions)
