@@ -24,11 +24,10 @@ assert any(Path(sys.argv[1], "fused").iterdir())
 
 
 def masks(bench: Bench) -> Rows:
-    for model, count in bench.sizes(("default", 20), ("large", 8)):
-        yield from cold_and_batch(bench, f"Mask, `{model}`", model, count)
-        setup = f"model = sanet.load({model!r})"
-        reading = python(setup, f"model.predict({str(bench.scene)!r}).mask()", bench.times(5))
-        yield Row(f"Mask, `{model}`", "One scene, model loaded", "Python", reading)
+    yield from cold_and_batch(bench, "Mask, `default`", "default", 30)
+    statement = f"model.predict({str(bench.scene)!r}).mask()"
+    reading = python("model = sanet.load()", statement, bench.times(5))
+    yield Row("Mask, `default`", "One scene, model loaded", "Python", reading)
     for count in () if bench.smoke else (10, 100):
         data, output = bench.inputs.dataset(count) / "set", bench.output(f"masks-{count}")
         arguments = "predict", "--data", data, "-o", output
@@ -113,4 +112,5 @@ def viewer(bench: Bench) -> Rows:
 def refocusing(bench: Bench) -> Rows:
     for megapixels in bench.sizes(0.2, 2):
         views, input = bench.inputs.views(megapixels), f"49 views x {megapixels} MP"
-        yield bench.command("Refocus", input, "refocus", views, "-o", bench.output(views.name))
+        arguments = "refocus", views, "--grid", "7x7", "-o", bench.output(views.name)
+        yield bench.command("Refocus", input, *arguments)

@@ -38,7 +38,7 @@ def test_stack_helps_a_subject_at_two_depths(model, shared):
 
 def test_close_ups_are_subjects(model, shared):
     alone, stacked = s_alone_and_with_stack(model, shared / "data/ecssd", "close-ups", 5)
-    assert stacked.mean() > max(0.75, alone.mean())
+    assert stacked.mean() > max(0.83, alone.mean())
 
 
 @pytest.mark.parametrize("name", ["GT13", "GT21", "GT27"])
@@ -55,6 +55,7 @@ def test_plants_and_strands_are_found(model, shared, name):
     [
         ("cave-sundial", [(0.72, 0.55)], [(0.1, 0.85), (0.9, 0.93)]),
         ("cave-mug", [(0.82, 0.75)], [(0.45, 0.97)]),
+        ("cave-watch", [(0.25, 0.75), (0.7, 0.9)], [(0.5, 0.3)]),
         ("illum-flowers.gif", [(0.38, 0.36), (0.63, 0.64)], [(0.2, 0.8)]),
     ],
 )

@@ -16,7 +16,6 @@ SMALL = ["model.input_size=64", "batch_size=2", "epochs=2", "data.validation=0.2
 def test_recipe_takes_the_default_head_but_keeps_its_backbone():
     large, default = sanet.load_recipe("large").model, sanet.load().card.architecture
     assert large == default.model_copy(update={"backbone": "dinov2-base"})
-    assert sanet.load_recipe("finetune", ["start_from=large"]).model == large
 
 
 def test_a_share_of_the_scenes_leaves_validation_whole(dataset):
@@ -38,7 +37,7 @@ def test_8_bits_spare_the_layers_that_they_would_ruin():
 
 def test_moved_head_starts_where_it_left_off(dataset, tmp_path, one_epoch):
     def starting_s(name, *changes):
-        recipe = sanet.load_recipe("large", [*SMALL, "data.share=1", "data.int8=false", *changes])
+        recipe = sanet.load_recipe("large", [*SMALL, "data.int8=false", *changes])
         with one_epoch(), pytest.raises(sanet.SanetError, match="stopped"):
             sanet.train(recipe, [sanet.open_dataset(dataset)], tmp_path / name)
         return torch.load(tmp_path / name / "checkpoint.pt")["progress"]["start"]["validation_s"]

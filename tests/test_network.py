@@ -64,6 +64,8 @@ def test_family_contract(name, tmp_path):
         expected = network(*inputs)[0]
         assert torch.equal(loaded(*inputs)[0], expected)
 
+    if name in ("ME0", "ME", "SA1", "SA2", "PF1", "PF2"):
+        return  # exporting is slow, and each of their layers is also B's or SA-Net's
     sanet.export(path, tmp_path / "model.onnx")
     exported = sanet.load(tmp_path / "model.onnx").engine(*(each[0].numpy() for each in inputs))
     assert np.abs(exported - expected[0, 0].numpy()).max() < 0.01

@@ -20,7 +20,8 @@ class Selection:
     """(h, w) over the whole frame."""
     follows_edges: bool = True
     least_area: float = 0
-    """Both as in a `Family`."""
+    solid: bool = True
+    """All three as in a `Family`."""
 
     def saliency(self, image: Pixels) -> Floats:
         """float32 in 0..1, at the size of the capture's `image` or of a smaller copy."""
@@ -53,7 +54,7 @@ class Selection:
     def _finished(self, values: Floats) -> Floats:
         if np.count_nonzero(values > 0.5) < self.least_area * values.size:
             values[:] = 0
-        return snapped(values) if self.follows_edges else values
+        return snapped(values) if self.solid else values
 
 
 def _sigmoid(values: Floats) -> Floats:

@@ -50,7 +50,9 @@ class Session:
             logits = engine(*arrays)
             if family.looks_closer:
                 logits = looked_closer(logits, capture, engine.card.inputs, engine)
-            self._automatic = Selection(capture, logits, family.follows_edges, family.least_area)
+            self._automatic = Selection(
+                capture, logits, family.follows_edges, family.least_area, family.solid
+            )
         self._last = Prompt(), self._automatic
 
     def predict(

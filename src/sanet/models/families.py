@@ -25,7 +25,7 @@ class Family(Settings):
     kind: str
     input_size: InputSize = 352
     follows_edges: ClassVar[bool] = False
-    """Whether the map is enlarged along the image's edges and made solid, or just bilinearly."""
+    """Whether the map is enlarged along the image's edges, and not bilinearly."""
     least_area: ClassVar[float] = 0
     """A subject that covers less of the frame is taken for a speck, and the map is black."""
 
@@ -64,6 +64,11 @@ class Family(Settings):
     @property
     def looks_closer(self) -> bool:
         """Whether a small subject gets a second pass, on its own box."""
+        return self.photograph_first
+
+    @property
+    def solid(self) -> bool:
+        """Whether what is all but 0 or 1 in the map becomes exactly so."""
         return self.photograph_first
 
 
