@@ -16,6 +16,10 @@ AGREEMENT = 0.75
 """The IoU from which a reading and a part of the automatic map are taken for one thing."""
 POOR = 0.5
 """Of the IoU that the best reading expects."""
+GOOD, ON_MAP = 0.75, 0.65
+"""The IoU that a reading expects, and the share of it that lies in the map's part."""
+NECK = 2
+"""The longest cut between two things, over the root of the smaller one's area."""
 SPECK = 0.02
 """As a share of the thing."""
 
@@ -87,8 +91,9 @@ class Chooser:
             # SAM's own score favours a detail, so it only rules out its poorest readings.
             least = POOR * max(thing.quality for thing in readings)
             return _tidied(max((t for t in readings if t.quality >= least), key=_area).logits)
-        best = max(readings, key=lambda thing: _iou(thing.logits, part)).logits
-        return part if _iou(best, part) >= AGREEMENT else _tidied(best)
+        best = max(readings, key=lambda thing: _iou(thing.logits, part))
+        is_part = _iou(best.logits, part) >= AGREEMENT or _is_piece(best, part > 0)
+        return part if is_part else _tidied(best.logits)
 
     def _within(self, first: Place, last: Place) -> Floats:
         inside = np.zeros_like(self.automatic, bool)
@@ -127,6 +132,16 @@ class Chooser:
     def _readings(self, place: Place) -> list[Thing]:
         things = self.things((place,))
         return [thing for thing in things if thing.logits[_cell(place)] > 0] or things
+
+
+def _is_piece(thing: Thing, part: Pixels) -> bool:
+    """Whether an unsure reading cuts through a part of the map, and not along a neck of it."""
+    own = (thing.logits > 0) & part
+    if thing.quality >= GOOD or own.sum() <= ON_MAP * _area(thing):
+        return False
+    # The opening drops the rim by which two outlines of one thing differ.
+    rest = cv2.morphologyEx((part & ~own).astype(np.uint8), cv2.MORPH_OPEN, np.ones((7, 7))) > 0
+    return bool(np.sum(_grown(own, 1) & rest) >= NECK * min(own.sum(), rest.sum()) ** 0.5)
 
 
 def _rows(values: Any, width: int, form: str) -> tuple[Any, ...]:
