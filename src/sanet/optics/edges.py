@@ -35,6 +35,7 @@ def guided_filter(
 
     def apply(band: slice) -> None:
         terms = enlarged(weights, (width, height), band)
+        # An opaque alpha is the 1 that multiplies the offset.
         terms *= to_unit(cv2.cvtColor(image[band], cv2.COLOR_RGB2RGBA))
         result[band] = terms @ np.ones(4, np.float32)
 

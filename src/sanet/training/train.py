@@ -11,7 +11,7 @@ from torch import nn
 
 from sanet.datasets import Dataset
 from sanet.models.card import Card, new_card
-from sanet.models.files import read_card
+from sanet.models.files import find_model, read_card
 from sanet.nn import storage
 from sanet.nn.devices import torch_device
 from sanet.progress import log
@@ -83,8 +83,9 @@ def _take_over(
     """The starting model is the best so far, until an epoch does better."""
     stage = stage_at(recipe, recipe.epochs - 1)
     training, validation = _samples(network, recipe, stage, splits, run, machine)
-    start, earlier = storage.load_network(recipe.start_from, machine.backbones)
+    earlier = read_card(find_model(recipe.start_from, ".safetensors"))
     if earlier.frozen_backbone != card.frozen_backbone and isinstance(training, CachedSamples):
+        start = storage.load_network(recipe.start_from, machine.backbones)[0]
         family = earlier.architecture.model_copy(update={"input_size": recipe.model.input_size})
         backbone = family.build(backbones=machine.backbones).get_submodule("backbone")
         moved = projection(backbone, start.get_parameter(PROJECTION), training.cache)
