@@ -2,6 +2,7 @@
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -48,11 +49,11 @@ def entries(dataset):
 
 
 @pytest.fixture(scope="module")
-def variations(recipe, backbone, entries, tmp_path_factory):
+def variations(recipe, entries, tmp_path_factory):
     """The cached variations of each kind."""
     folder = tmp_path_factory.mktemp("cache")
     cache = [Cached(folder, each, recipe.model) for each in plan(entries, EVERY_KIND)]
-    fill_features(cache, lambda: encoder(backbone, recipe, Machine("cpu")))
+    fill_features(cache, lambda: encoder(recipe, Machine("cpu")))
     fill_sweeps(cache)
     kinds = {}
     for each in cache:
@@ -85,14 +86,12 @@ def test_cache_is_named_by_each_scene_and_the_backbone(recipe, entries, tmp_path
     )
 
 
-def test_cache_is_filled_once_by_several_fillers(recipe, backbone, entries, tmp_path):
-    cache, calls = [Cached(tmp_path, each, recipe.model) for each in plan(entries, Data())], []
-    hook = backbone.register_forward_hook(lambda *_: calls.append(1))
-    encode = encoder(backbone, recipe, Machine("cpu"))
+def test_cache_is_filled_once_by_several_fillers(recipe, entries, tmp_path):
+    cache = [Cached(tmp_path, each, recipe.model) for each in plan(entries, Data())]
+    encode = Mock(wraps=encoder(recipe, Machine("cpu")))
     with ThreadPoolExecutor(3) as fillers:
         list(fillers.map(lambda _: fill_features(cache, lambda: encode), range(3)))
-    hook.remove()
-    assert len(calls) == len(entries)
+    assert encode.call_count == len(entries)
 
 
 def test_mirrored_variation_mirrors_its_mask_and_captured_stack(variations):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from safetensors.numpy import load_file
 from scenes import scene
 
 import sanet
@@ -10,12 +11,12 @@ from sanet.models.preprocess import normalised
 from sanet.training.encoders import encoder
 from sanet.training.splits import split_scenes
 
-SMALL = ["model.input_size=64", "batch_size=2", "epochs=2", "data.validation=0.2"]
+SMALL = ["model.input_size=64", "batch_size=2", "epochs=2", "data.validation=0.2", "data.share=1"]
 
 
-def test_recipe_takes_the_default_head_but_keeps_its_backbone():
+def test_recipe_takes_the_default_head_but_keeps_its_backbone_and_size():
     large, default = sanet.load_recipe("large").model, sanet.load().card.architecture
-    assert large == default.model_copy(update={"backbone": "dinov2-base"})
+    assert large == default.model_copy(update={"backbone": "dinov2-base", "input_size": 512})
 
 
 def test_a_share_of_the_scenes_leaves_validation_whole(dataset):
@@ -30,7 +31,7 @@ def test_a_share_of_the_scenes_leaves_validation_whole(dataset):
 def test_8_bits_spare_the_layers_that_they_would_ruin():
     recipe = sanet.load_recipe("large", ["model.input_size=256", "model.blocks=[8]"])
     backbone, image = recipe.model.build().backbone, normalised(scene(1, 256, 256)[0])
-    rounded = encoder(backbone, recipe, sanet.Machine("cpu"))(image)
+    rounded = encoder(recipe, sanet.Machine("cpu"))(image)
     exact = backbone(torch.from_numpy(image)[None])[0].numpy()
     assert 0.01 < np.linalg.norm(rounded - exact) / np.linalg.norm(exact) < 0.2
 
@@ -45,3 +46,12 @@ def test_moved_head_starts_where_it_left_off(dataset, tmp_path, one_epoch):
     assert starting_s("moved") == pytest.approx(
         starting_s("left", "model.backbone=dinov2-small"), abs=0.1
     )
+
+
+def test_training_may_be_at_a_smaller_size_than_validation_and_the_result(dataset, tmp_path):
+    changes = "model.input_size=96", "data.training_size=64", "model.backbone=dinov2-small"
+    recipe = sanet.load_recipe("large", [*SMALL, "data.int8=false", *changes])
+    model = sanet.load(sanet.train(recipe, [sanet.open_dataset(dataset)], tmp_path))
+    cells = [len(load_file(path)["levels"]) for path in tmp_path.glob("cache/original-*")]
+    assert sorted(cells) == [64 // 16] * 8 + [96 // 16] * 2
+    assert model.card.inputs.image_size == 96

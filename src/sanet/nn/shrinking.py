@@ -8,8 +8,8 @@ import torch
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
-from sanet.capture.sample import sample_scene
-from sanet.io.images import resized
+from sanet.capture.sample import PHOTOGRAPH
+from sanet.io.images import open_image, resized
 from sanet.io.picture import Floats
 from sanet.models.preprocess import normalised
 
@@ -73,7 +73,7 @@ def _robust_weights(backbone: nn.Module, side: int) -> dict[str, Floats]:
         for name, layer in backbone.named_modules()
         if isinstance(layer, nn.Linear)
     ]
-    image = normalised(resized(sample_scene().picture.read(), (side, side)))
+    image = normalised(resized(open_image(PHOTOGRAPH).read(), (side, side)))
     backbone(torch.from_numpy(image)[None])
     for hook in hooks:
         hook.remove()

@@ -21,8 +21,9 @@ Encode = Callable[[Floats], Floats]
 """A normalised image (3, S, S) to its tokens (C, S / 16, S / 16)."""
 
 
-def encoder(backbone: nn.Module, recipe: Recipe, machine: Machine) -> Encode:
+def encoder(recipe: Recipe, machine: Machine) -> Encode:
     device, family = torch_device(machine.device), recipe.model
+    backbone = family.build(backbones=machine.backbones).get_submodule("backbone")
     if recipe.data.int8 and device.type == "cpu" and family.frozen_backbone:
         weights = hub.fetch(family.frozen_backbone, machine.backbones)
         return _in_8_bits(backbone, family.input_size, weights)

@@ -20,7 +20,7 @@ from pydantic import (
 from sanet.errors import SanetError, listing, unreadable
 from sanet.io.text import read_text
 from sanet.models import plugins
-from sanet.models.families import FAMILIES, AnyFamily, Compact, Own, Paper, tag_of
+from sanet.models.families import FAMILIES, AnyFamily, Compact, InputSize, Own, Paper, tag_of
 from sanet.models.files import find_model, read_card
 from sanet.models.settings import Settings
 
@@ -36,6 +36,7 @@ class Data(Settings):
     limit: NonNegativeInt = 0
     share: Annotated[float, Field(gt=0, le=1)] = 1
     int8: bool = False
+    training_size: InputSize = 2048
     augment: bool = True
     simulate: bool = False
     swept: Annotated[float, Field(gt=0, le=1)] = 1
@@ -81,6 +82,11 @@ class Recipe(Settings):
         """Every value by its dotted key."""
         return _flat(self.model_dump(mode="json"))
 
+    def at_training_size(self) -> "Recipe":
+        """A compact network's head fits any size, and learns sooner at a small one."""
+        side = min(self.model.input_size, self.data.training_size)
+        return self.with_settings({"model.input_size": side})
+
     def with_settings(self, settings: Mapping[str, Any]) -> "Recipe":
         return recipe_of(self.settings() | dict(settings), "recipe")
 
@@ -96,10 +102,10 @@ def load_recipe(name: str | Path, overrides: Iterable[str] = ()) -> Recipe:
         settings = _flat(tomllib.loads(read_text(path)))
     changes = dict(map(parsed_override, overrides))
     if start := (settings | changes).get("start_from"):
-        # A model brings its own architecture, but its head may move to another frozen backbone.
+        # A model brings its architecture, but a head may move to another frozen backbone and size.
         architecture = read_card(find_model(str(start), ".safetensors")).architecture
         frozen = settings.get("model.kind") == architecture.kind and architecture.frozen_backbone
-        own = {"model.backbone"} if frozen else set()
+        own = {"model.backbone", "model.input_size"} if frozen else set()
         settings = _flat({"model": architecture.model_dump(mode="json")}) | {
             key: value
             for key, value in settings.items()

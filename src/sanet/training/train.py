@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors.torch import load_file
 from torch import nn
 
 from sanet.datasets import Dataset
@@ -24,7 +25,7 @@ from sanet.training.grafting import PROJECTION, projection
 from sanet.training.keeper import Keeper
 from sanet.training.machine import Machine, is_first_process
 from sanet.training.module import Learner
-from sanet.training.plan import plan
+from sanet.training.plan import Planned, plan
 from sanet.training.recipe import Data, Recipe
 from sanet.training.run import Progress, Run
 from sanet.training.samples import Samples, SceneSamples
@@ -67,7 +68,7 @@ def _carry_out(recipe: Recipe, splits: Splits, run: Run, machine: Machine) -> No
         progress, states = run.restore()
         network.load_state_dict(network.state_dict() | states.pop("network", {}))
         _choose_trained(network, stage)
-        training, validation = _samples(network, recipe, stage, splits, run, machine)
+        training, validation = _samples(recipe, stage, splits, run, machine)
         learner = Learner(network, recipe, training, validation, progress, machine.loaders)
         fit(learner, Keeper(run, card, states, machine.checkpoint_seconds), machine)
     if is_first_process():
@@ -82,13 +83,14 @@ def _take_over(
 ) -> None:
     """The starting model is the best so far, until an epoch does better."""
     stage = stage_at(recipe, recipe.epochs - 1)
-    training, validation = _samples(network, recipe, stage, splits, run, machine)
-    earlier = read_card(find_model(recipe.start_from, ".safetensors"))
+    training, validation = _samples(recipe, stage, splits, run, machine)
+    path = find_model(recipe.start_from, ".safetensors")
+    earlier = read_card(path)
     if earlier.frozen_backbone != card.frozen_backbone and isinstance(training, CachedSamples):
-        start = storage.load_network(recipe.start_from, machine.backbones)[0]
-        family = earlier.architecture.model_copy(update={"input_size": recipe.model.input_size})
-        backbone = family.build(backbones=machine.backbones).get_submodule("backbone")
-        moved = projection(backbone, start.get_parameter(PROJECTION), training.cache)
+        side = training.recipe.model.input_size
+        family = earlier.architecture.model_copy(update={"input_size": side})
+        encode = encoder(recipe.model_copy(update={"model": family}), machine)
+        moved = projection(encode, load_file(path)[PROJECTION], training.cache)
         network.load_state_dict({PROJECTION: moved}, strict=False)
     scores = validated(network, validation, torch_device(machine.device))
     if scores:
@@ -131,23 +133,24 @@ def _choose_trained(network: Any, stage: Stage) -> None:
 
 
 def _samples(
-    network: Any, recipe: Recipe, stage: Stage, splits: Splits, run: Run, machine: Machine
+    recipe: Recipe, stage: Stage, splits: Splits, run: Run, machine: Machine
 ) -> tuple[Samples, dict[str, Samples]]:
+    def cached(plans: list[Planned], sized: Recipe) -> list[Cached]:
+        cache = [Cached(machine.cache or run.folder / "cache", each, sized.model) for each in plans]
+        fill_features(cache, partial(encoder, sized, machine))
+        return cache
+
     training: Samples
     validation: dict[str, Samples]
     if recipe.model.frozen_backbone:
-        folder = machine.cache or run.folder / "cache"
-        plans = (
-            plan(splits.training + splits.unlabelled, recipe.data),
-            plan(splits.validation, Data()),
-        )
-        seen, unseen = ([Cached(folder, each, recipe.model) for each in part] for part in plans)
-        fill_features(seen + unseen, partial(encoder, network.backbone, recipe, machine))
+        smaller = recipe.at_training_size()
+        seen = cached(plan(splits.training + splits.unlabelled, recipe.data), smaller)
+        unseen = cached(plan(splits.validation, Data()), recipe)
         if stage.part == "stack":
             seen = [each for each in seen if each.is_among(recipe.data.swept)]
         if stage.part != "photograph":
             fill_sweeps(seen + unseen)
-        training = CachedSamples(seen, recipe, stage, training=True)
+        training = CachedSamples(seen, smaller, stage, training=True)
         validation = {
             name: CachedSamples(unseen, recipe, stage, training=False, with_stacks=with_stacks)
             for name, with_stacks in (("validation", True), ("validation_no_stack", False))
