@@ -24,10 +24,11 @@ assert any(Path(sys.argv[1], "fused").iterdir())
 
 
 def masks(bench: Bench) -> Rows:
-    yield from cold_and_batch(bench, "Mask, `default`", "default", 30)
-    statement = f"model.predict({str(bench.scene)!r}).mask()"
-    reading = python("model = sanet.load()", statement, bench.times(5))
-    yield Row("Mask, `default`", "One scene, model loaded", "Python", reading)
+    for model, count in bench.sizes(("default", 30), ("large", 15)):
+        yield from cold_and_batch(bench, f"Mask, `{model}`", model, count)
+        setup = f"model = sanet.load({model!r})"
+        reading = python(setup, f"model.predict({str(bench.scene)!r}).mask()", bench.times(5))
+        yield Row(f"Mask, `{model}`", "One scene, model loaded", "Python", reading)
     for count in () if bench.smoke else (10, 100):
         data, output = bench.inputs.dataset(count) / "set", bench.output(f"masks-{count}")
         arguments = "predict", "--data", data, "-o", output

@@ -14,7 +14,7 @@ import sanet
 from sanet.capture.sample import sample_scene
 from sanet.models import hub
 from sanet.models.card import new_card
-from sanet.models.files import CARD_KEY, find_model, read_metadata
+from sanet.models.files import CARD_KEY, NAMES, find_model, read_metadata
 
 DEFAULT = find_model("default", ".safetensors")
 
@@ -31,8 +31,9 @@ def rewritten(path, tensors=lambda tensors: tensors, **card):
     return path
 
 
-def test_shipped_files_are_one_model_but_for_rounding():
-    in_onnx, in_torch = sanet.load(), sanet.load(DEFAULT, "cpu")
+@pytest.mark.parametrize("name", NAMES)
+def test_shipped_files_are_one_model_but_for_rounding(name):
+    in_onnx, in_torch = sanet.load(name), sanet.load(find_model(name, ".safetensors"), "cpu")
     assert in_torch.card == in_onnx.card
     maps = [each.predict(sample_scene()).saliency for each in (in_onnx, in_torch)]
     assert np.abs(maps[0] - maps[1]).mean() < 0.004 < 0.2 < maps[0].mean()

@@ -8,10 +8,10 @@ from sanet.progress import log
 
 
 def export(
-    model: Annotated[str, Argument(help="A .safetensors file, a run, or default.")],
+    model: Annotated[str, Argument(help="default, large, a .safetensors file or a run.")],
     output: Annotated[Path, Option("--output", "-o", help="The .onnx file to write.")],
     int8: Annotated[
-        bool, Option("--int8", help="Run a frozen backbone in 8 bits, as the default model does.")
+        bool, Option("--int8", help="Run a frozen backbone in 8 bits, as the shipped models do.")
     ] = False,
     backbones: options.Backbones = None,
     plugins: options.Plugins = None,

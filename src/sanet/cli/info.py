@@ -7,7 +7,7 @@ from sanet.progress import printable
 
 
 def info(
-    model: Annotated[str, Argument(help="A model file, a run, or default.")] = "default",
+    model: Annotated[str, Argument(help="default, large, a model file or a run.")] = "default",
     as_json: Annotated[bool, Option("--json", help="Print the card as one line of JSON.")] = False,
     measure: options.Measure = False,
     device: options.Device = "auto",

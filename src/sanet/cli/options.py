@@ -30,7 +30,9 @@ Plugins = Annotated[
 ModelName = Annotated[
     str,
     Option(
-        "--model", metavar="NAME|FILE", help="default, an .onnx or .safetensors file, or a run."
+        "--model",
+        metavar="NAME|FILE",
+        help="default; large, which is better and slower; a model file; or a run.",
     ),
 ]
 Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]

@@ -19,9 +19,9 @@ from sanet.models.segmenter import Segmenter
 def load(
     model: str | Path = "default", device: str = "auto", backbones: str | Path | None = None
 ) -> "Model":
-    """Open the default model, a model file, or a run's result.
+    """Open "default", "large", a model file, or a run's result.
 
-    ONNX files run in onnxruntime, and so does the default model unless `device` names a GPU;
+    ONNX files run in onnxruntime, and so do the two shipped models unless `device` names a GPU;
     .safetensors files run in torch. `backbones` is a folder to use in place of the hub.
     """
     on_cpu = device in ("auto", "cpu")

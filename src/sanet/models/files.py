@@ -16,6 +16,7 @@ CARD_KEY = "sanet.card"
 BORROWED_KEY = "sanet.borrowed"
 """In ONNX: a JSON map from initializers that the file leaves out to the backbone's tensors."""
 SHIPPED = Path(__file__).parent
+NAMES = "default", "large"
 _ONNX_METADATA = 14
 """ModelProto.metadata_props, whose entries have the key in field 1 and the value in field 2."""
 REMEDY = "give a model file that sanet train, convert or export wrote"
@@ -23,13 +24,21 @@ REMEDY = "give a model file that sanet train, convert or export wrote"
 
 def find_model(name: str | Path, suffix: str) -> Path:
     """A file, a run's result, or the shipped model of that name in the format `suffix`."""
-    if name == "default":
-        return SHIPPED / f"default{suffix}"
     path = Path(name)
-    if (path / "model.safetensors").is_file():
+    is_run = (path / "model.safetensors").is_file()
+    if name == "large" and is_run:
+        raise SanetError(
+            "large: is a shipped model, and a run in this folder; "
+            "write ./large for the run; or rename the run"
+        )
+    if name in NAMES:
+        return SHIPPED / f"{name}{suffix}"
+    if is_run:
         return path / "model.safetensors"
     if not path.exists():
-        raise SanetError(f"{path}: no such model; give 'default' or the path of a model file")
+        raise SanetError(
+            f"{path}: no such model; give 'default', 'large' or the path of a model file"
+        )
     if path.suffix in (".pth", ".pt"):
         raise SanetError(f"{path}: is a torch checkpoint; run sanet convert on it first")
     if path.suffix not in (".onnx", ".safetensors"):

@@ -1,4 +1,4 @@
-"""The default model: SA-Net's decoder, sized for two CPU cores, over a frozen DINOv2."""
+"""The shipped models: SA-Net's decoder, sized for two CPU cores, over a frozen DINOv2."""
 
 from pathlib import Path
 

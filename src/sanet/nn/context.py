@@ -1,4 +1,4 @@
-"""The default model's reasoning over DINOv2's tokens: which thing is the subject?"""
+"""The shipped models' reasoning over DINOv2's tokens: which thing is the subject?"""
 
 import torch
 from torch import Tensor, nn

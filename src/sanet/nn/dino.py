@@ -1,4 +1,4 @@
-"""The default model's frozen image encoder."""
+"""The shipped models' frozen image encoder."""
 
 from pathlib import Path
 from typing import Any

@@ -31,7 +31,7 @@ def save_network(network: nn.Module, card: Card, path: str | Path) -> None:
 
 
 def load_network(name: str | Path, backbones: Path | None = None) -> tuple[nn.Module, Card]:
-    """The network of a .safetensors file, a run or "default", in evaluation mode."""
+    """The network of a .safetensors file, a run or a shipped model, in evaluation mode."""
     path = find_model(name, ".safetensors")
     if path.suffix != ".safetensors":
         raise SanetError(f"{path}: torch needs the model's .safetensors file; give that one")

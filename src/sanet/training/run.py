@@ -16,6 +16,7 @@ from sanet.datasets.discovery import DRAWN
 from sanet.errors import SanetError, listing, require_known_format, unreadable
 from sanet.io.writing import write_bytes, write_text
 from sanet.models.families import upgraded
+from sanet.models.files import NAMES
 from sanet.training.recipe import Recipe, recipe_of
 from sanet.training.splits import SPLIT_SEED, Splits
 from sanet.training.stages import stage_at
@@ -73,7 +74,7 @@ class Run:
             return recipe
         begun, stated, _ = self._recorded()
         if begun.model.kind == recipe.model.kind:
-            own_start = recipe.start_from == "default" and self.checkpoint.exists()
+            own_start = recipe.start_from in NAMES and self.checkpoint.exists()
             recipe = recipe.with_settings(
                 {
                     key: value
