@@ -19,6 +19,7 @@ def large():
 
 
 def test_it_draws_plants_and_strands_better_than_the_default(model, large, shared):
+    """Not GT21, of which it takes the blossoms alone: a limit that the docs state."""
     gains = []
     for name in ("GT03", "GT13", "GT25"):
         image = sanet.open_capture(shared / f"data/mattes/images/{name}.png").shown
@@ -43,12 +44,10 @@ def test_walls_and_fences_give_a_black_map(large, kind):
 def test_a_click_keeps_one_of_its_subjects(command, shared):
     flowers = shared / "data/stacks/illum-flowers.gif"
     width, height = sanet.open_capture(flowers).size
-    (x, y), (other_x, other_y) = (np.array([(0.63, 0.64), (0.38, 0.36)]) * (width, height)).astype(
-        int
-    )
+    x, y = int(0.63 * width), int(0.64 * height)
     command("predict", flowers, "--model", "large", "--point", f"{x},{y}", "-o", "mask.png")
     mask = read("mask.png")
-    assert (mask[y, x], mask[other_y, other_x]) == (255, 0)
+    assert (mask[y, x], mask[int(0.36 * height), int(0.38 * width)]) == (255, 0)
 
 
 def test_fine_tuning_takes_its_architecture(large):
