@@ -53,7 +53,7 @@ def variations(recipe, entries, tmp_path_factory):
     """The cached variations of each kind."""
     folder = tmp_path_factory.mktemp("cache")
     cache = [Cached(folder, each, recipe.model) for each in plan(entries, EVERY_KIND)]
-    fill_features(cache, lambda: encoder(recipe, Machine("cpu")))
+    fill_features(cache, lambda: encoder(recipe.model, recipe, Machine("cpu")))
     fill_sweeps(cache)
     kinds = {}
     for each in cache:
@@ -88,7 +88,7 @@ def test_cache_is_named_by_each_scene_and_the_backbone(recipe, entries, tmp_path
 
 def test_cache_is_filled_once_by_several_fillers(recipe, entries, tmp_path):
     cache = [Cached(tmp_path, each, recipe.model) for each in plan(entries, Data())]
-    encode = Mock(wraps=encoder(recipe, Machine("cpu")))
+    encode = Mock(wraps=encoder(recipe.model, recipe, Machine("cpu")))
     with ThreadPoolExecutor(3) as fillers:
         list(fillers.map(lambda _: fill_features(cache, lambda: encode), range(3)))
     assert encode.call_count == len(entries)

@@ -31,7 +31,7 @@ def test_a_share_of_the_scenes_leaves_validation_whole(dataset):
 def test_8_bits_spare_the_layers_that_they_would_ruin():
     recipe = sanet.load_recipe("large", ["model.input_size=256", "model.blocks=[8]"])
     backbone, image = recipe.model.build().backbone, normalised(scene(1, 256, 256)[0])
-    rounded = encoder(recipe, sanet.Machine("cpu"))(image)
+    rounded = encoder(recipe.model, recipe, sanet.Machine("cpu"))(image)
     exact = backbone(torch.from_numpy(image)[None])[0].numpy()
     assert 0.01 < np.linalg.norm(rounded - exact) / np.linalg.norm(exact) < 0.2
 

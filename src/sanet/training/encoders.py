@@ -9,6 +9,7 @@ from torch import nn
 
 from sanet.io.picture import Floats
 from sanet.models import hub
+from sanet.models.families import Family
 from sanet.models.files import read_metadata
 from sanet.models.graph import Graph
 from sanet.nn.devices import torch_device
@@ -21,8 +22,9 @@ Encode = Callable[[Floats], Floats]
 """A normalised image (3, S, S) to its tokens (C, S / 16, S / 16)."""
 
 
-def encoder(recipe: Recipe, machine: Machine) -> Encode:
-    device, family = torch_device(machine.device), recipe.model
+def encoder(family: Family, recipe: Recipe, machine: Machine) -> Encode:
+    """The `family`'s backbone, in the precision that the `recipe` asks for."""
+    device = torch_device(machine.device)
     backbone = family.build(backbones=machine.backbones).get_submodule("backbone")
     if recipe.data.int8 and device.type == "cpu" and family.frozen_backbone:
         weights = hub.fetch(family.frozen_backbone, machine.backbones)

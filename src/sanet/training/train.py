@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from torch import nn
 
 from sanet.datasets import Dataset
 from sanet.models.card import Card, new_card
+from sanet.models.families import Family
 from sanet.models.files import find_model, read_card
 from sanet.nn import storage
 from sanet.nn.devices import torch_device
@@ -89,7 +90,7 @@ def _take_over(
     if earlier.frozen_backbone != card.frozen_backbone and isinstance(training, CachedSamples):
         side = training.recipe.model.input_size
         family = earlier.architecture.model_copy(update={"input_size": side})
-        encode = encoder(recipe.model_copy(update={"model": family}), machine)
+        encode = encoder(family, recipe, machine)
         moved = projection(encode, load_file(path)[PROJECTION], training.cache)
         network.load_state_dict({PROJECTION: moved}, strict=False)
     scores = validated(network, validation, torch_device(machine.device))
@@ -135,17 +136,20 @@ def _choose_trained(network: Any, stage: Stage) -> None:
 def _samples(
     recipe: Recipe, stage: Stage, splits: Splits, run: Run, machine: Machine
 ) -> tuple[Samples, dict[str, Samples]]:
-    def cached(plans: list[Planned], sized: Recipe) -> list[Cached]:
-        cache = [Cached(machine.cache or run.folder / "cache", each, sized.model) for each in plans]
-        fill_features(cache, partial(encoder, sized, machine))
-        return cache
+    folder = machine.cache or run.folder / "cache"
+    encoder_of = cache(partial(encoder, recipe=recipe, machine=machine))
+
+    def cached(plans: list[Planned], family: Family) -> list[Cached]:
+        variations = [Cached(folder, each, family) for each in plans]
+        fill_features(variations, partial(encoder_of, family))
+        return variations
 
     training: Samples
     validation: dict[str, Samples]
     if recipe.model.frozen_backbone:
         smaller = recipe.at_training_size()
-        seen = cached(plan(splits.training + splits.unlabelled, recipe.data), smaller)
-        unseen = cached(plan(splits.validation, Data()), recipe)
+        seen = cached(plan(splits.training + splits.unlabelled, recipe.data), smaller.model)
+        unseen = cached(plan(splits.validation, Data()), recipe.model)
         if stage.part == "stack":
             seen = [each for each in seen if each.is_among(recipe.data.swept)]
         if stage.part != "photograph":
