@@ -23,7 +23,7 @@ from sanet.io.writing import write_bytes
 from sanet.models.families import Family
 from sanet.models.preprocess import normalised
 from sanet.nn.focus import relative_sharpness
-from sanet.progress import tracked
+from sanet.progress import log, tracked
 from sanet.training import sweeps
 from sanet.training.encoders import Encode
 from sanet.training.plan import Planned
@@ -119,6 +119,8 @@ def _fill(makers: dict[Path, Callable[[], None]], what: str) -> None:
                 makers[path]()
 
     missing = [path for path in makers if not path.exists()]
+    if missing:
+        log.info("Caching the %s of %d variations", what, len(missing))
     Random(os.getpid()).shuffle(missing)
     threads = torch.get_num_threads()
     # One variation a core is faster than all cores on one, and gives the same on any machine.
