@@ -6,9 +6,10 @@ import pytest
 import sanet
 from benchmarks import staged, walls
 from sanet.io.masks import read_soft_mask
+from sanet.models.files import NAMES
 
 
-@pytest.fixture(scope="module", params=["default", "large"])
+@pytest.fixture(scope="module", params=NAMES)
 def shipped(request):
     return sanet.load(request.param)
 
