@@ -72,6 +72,14 @@ class Inputs:
                 _write(folder / f"maps/{number}.png", np.uint8(255 / (1 + np.exp(30 - 50 * field))))
         return folder
 
+    def photographs(self, count: int) -> Path:
+        """JPEG files of 600 x 400, all different."""
+        if not (folder := self.folder / f"photographs-{count}").exists():
+            image = self._sized(_sample()[0], (600, 400))
+            for number in range(count):
+                _write(folder / f"{number}.jpg", np.roll(image, divmod(number, 600), (0, 1)))
+        return folder
+
     def methods(self, count: int, scenes: int) -> Path:
         """For `dataset(scenes)`, as METHOD/DATASET/."""
         if not (folder := self.folder / f"methods-{count}").exists():

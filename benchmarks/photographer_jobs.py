@@ -21,6 +21,13 @@ job.add_action(FocusStack("fused", PyramidStack()))
 job.run()
 assert any(Path(sys.argv[1], "fused").iterdir())
 """
+_WITHOUT_NETWORK = """
+import sys, numpy
+from sanet.cli.main import main
+from sanet.models.graph import OnnxEngine
+OnnxEngine.__call__ = lambda self, image, stack: numpy.full((8, 8), 9, numpy.float32)
+main(sys.argv[1:])
+"""
 
 
 def masks(bench: Bench) -> Rows:
@@ -57,6 +64,20 @@ def cold_and_batch(bench: Bench, job: str, model: str | Path, more: int) -> Rows
         yield Row(
             job, ("One scene, cold", "Each scene of a batch")[index], "Command", reading, rivals
         )
+
+
+def resuming(bench: Bench) -> Rows:
+    """The batch is first finished, untimed, with a constant map in place of the network's."""
+    for count in bench.sizes(10, 10_000):
+        photographs = bench.inputs.photographs(count)
+        arguments = "predict", "--data", photographs, "-o", photographs
+        gauged(sys.executable, "-c", _WITHOUT_NETWORK, *arguments)
+        masks = {path: path.stat().st_mtime_ns for path in photographs.glob("*.png")}
+        reading = command(*arguments, "--skip-existing", runs=bench.times(3))
+        assert len(masks) == count
+        assert all(path.stat().st_mtime_ns == time for path, time in masks.items())
+        input = f"{count:,} photographs, beside their masks"
+        yield Row("Resume a finished batch", input, "Command", reading)
 
 
 def fusion(bench: Bench) -> Rows:

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 from scenes import write_dataset
 
 import sanet
 from sanet.cli.main import main
+from sanet.inference.model import find_model_file
 
 settings.register_profile(
     "seeded",
@@ -37,10 +39,31 @@ def model():
     return sanet.load()
 
 
+@pytest.fixture
+def quick_model(model, monkeypatch):
+    """For tests of files: in place of a network, commands find what is red. Models still differ."""
+
+    def load(name, *_):
+        def find_red(image, stack):
+            return np.float32(8) * (image[0, ::4, ::4] - image[2, ::4, ::4] - len(name) / 4)
+
+        find_red.card = model.card
+        return sanet.Model(find_red, find_model_file(name, "cpu"))
+
+    monkeypatch.setattr(sanet, "load", load)
+
+
 @pytest.fixture(scope="session")
 def dataset(tmp_path_factory):
     """Ten small scenes with stacks, in the plain layout."""
     return write_dataset(tmp_path_factory.mktemp("data") / "shapes", 10)
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    """Tests leave nothing in their user's cache."""
+    folder = tmp_path_factory.getbasetemp() / "cache"
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda *_: folder)
 
 
 @dataclass

@@ -159,7 +159,7 @@ def test_card_is_split_by_time_and_by_content(command, refusal, tmp_path):
     shoot(tmp_path / "card", OTHER[:5], first=13, start=40)
     shoot(tmp_path / "card", [IMAGE], first=18, start=90)
     said = command("fuse", "card", "--group", "auto", "-o", "out").err
-    names = sorted(path.stem for path in Path("out").iterdir())
+    names = sorted(path.stem for path in Path("out").glob("[!.]*"))
     assert names == ["card-IMG_0001", "card-IMG_0007", "card-IMG_0013"]
     assert np.array_equal(read("out/card-IMG_0001.png"), CLEAN)
     assert "card-IMG_0018: is one photograph" in said
@@ -184,7 +184,7 @@ def test_shaken_stack_is_aligned_unless_it_is_told_not_to(command, tmp_path):
     assert psnr(read("sharp.png")[inner], IMAGE[inner]) > 30
     assert psnr(read("steady/005.png")[inner], SLICES[5][inner]) > 30
     command("fuse", "sweep", "--no-align", "--frames", "0:2", "--aligned", "steady", "-o", "a.png")
-    assert np.array_equal([read(path) for path in sorted(Path("steady").iterdir())], moved[:3])
+    assert np.array_equal([read(path) for path in sorted(Path("steady").glob("[!.]*"))], moved[:3])
 
 
 def test_crop_keeps_what_every_slice_covers(command, tmp_path):
@@ -224,14 +224,14 @@ def test_batch_writes_folders_in_shards_and_resumes(command, tmp_path):
         "out",
     )
     command(*arguments, "--shard", "2/2")
-    written = {path.as_posix() for folder in ("out", "maps") for path in Path(folder).iterdir()}
+    written = {path.as_posix() for folder in ("out", "maps") for path in Path(folder).glob("[!.]*")}
     assert written == {
         f"{f}.png" for n in "ac" for f in (f"out/{n}", f"out/{n}.depth", f"maps/{n}")
     }
-    assert len(list(Path("al/c").iterdir())) == 6
+    assert len(list(Path("al/c").glob("[!.]*"))) == 6
     said = command(*arguments, "--skip-existing").err
     assert [line for line in said.splitlines() if "Fused" in line] == [
-        "Fused 6 slices into out/b.png"
+        "Fused 6 slices into out/b.png, out/b.depth.png, maps/b.png, al/b"
     ]
 
 

@@ -49,7 +49,7 @@ def test_either_layout_gives_the_chosen_table_and_grid(command, tmp_path, patter
     grid = Path("report/grid-1-LFSD.svg").read_text()
     assert grid.index("<!-- 11 -->") < grid.index("<!-- 1 -->")
     assert "<!-- 10 -->" not in grid
-    assert len(list(Path("report/scores").iterdir())) == 5
+    assert len(list(Path("report/scores").glob("[!.]*"))) == 5
 
 
 def test_what_is_ambiguous_or_unknown_is_named(command, refusal, tmp_path):

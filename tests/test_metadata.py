@@ -13,7 +13,7 @@ from PIL.ExifTags import IFD, Base
 from scenes import camera, psnr, read, save, save_slices, scene
 
 import sanet
-from sanet.io.writing import write_image
+from sanet.io.encoding import encode_image
 
 IMAGE, MASK, SLICES = scene(height=96, width=128)
 PROFILE = imagecodecs.cms_profile(
@@ -48,7 +48,7 @@ def test_fusion_and_slices_keep_exif_dpi_and_profile(command, tmp_path, source, 
     sweep(tmp_path, source, dpi=(300, 300), icc_profile=PROFILE)
     command("fuse", "sweep", "--aligned", "slices", "-o", f"sharp{result}")
     assert_kept(f"sharp{result}")
-    assert_kept(next(Path("slices").iterdir()))
+    assert_kept(next(Path("slices").glob("[!.]*")))
     command("fuse", "sweep", "--keep-gps", "-o", f"sharp{result}")
     assert_kept(f"sharp{result}", gps=True)
 
@@ -68,7 +68,8 @@ def test_cutout_keeps_them_and_the_mask_has_none(command, tmp_path):
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif"])
 def test_real_cameras_exif_is_written(shared, tmp_path, name, suffix):
     source = sanet.open_capture(shared / "data" / name).metadata
-    write_image(path := tmp_path / f"a{suffix}", IMAGE, "fusion", source)
+    path = tmp_path / f"a{suffix}"
+    path.write_bytes(encode_image(path, IMAGE, "fusion", source))
     written = sanet.open_capture(path).metadata
     assert written.taken == source.taken is not None
     assert written.tags[Base.Model] == source.tags[Base.Model]

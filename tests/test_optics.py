@@ -132,7 +132,7 @@ def write_views(form, folder):
 @pytest.mark.parametrize("form", ["grid", "upward", "run", "tiled"])
 def test_refocusing_spans_the_scene(command, tmp_path, form):
     command("refocus", write_views(form, tmp_path), "-o", "slices", "--slices", 9)
-    slices = [read(path) for path in sorted((tmp_path / "slices").iterdir())]
+    slices = [read(path) for path in sorted((tmp_path / "slices").glob("*.png"))]
     for region, ends in ((np.s_[32:64, 44:84], (0, 1)), (np.s_[4:18, 4:-4], (7, 8))):
         likeness = [psnr(pixels[region], VIEWS[2, 2][region]) for pixels in slices]
         assert np.argmax(likeness) in ends

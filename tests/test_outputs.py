@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 import typer
+from disk import contents
 from PIL import Image
 from scenes import read, save, save_slices, scene, texture
 
@@ -19,10 +20,6 @@ from sanet.errors import described, options_at_hand
 from sanet.inference.session import Session
 
 IMAGE, MASK, SLICES = scene()
-
-
-def contents(folder="."):
-    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
 def program(*arguments):
@@ -147,7 +144,7 @@ def test_no_exception_in_one_scene_ends_a_batch(command, dataset, monkeypatch):
     scenes = [dataset / f"images/{number}.png" for number in range(3)]
     outcome = command("predict", *scenes, "-o", "out", status=1)
     assert "1: ZeroDivisionError (unforeseen)" in outcome.err
-    assert sorted(path.name for path in Path("out").iterdir()) == ["0.png", "2.png"]
+    assert sorted(path.name for path in Path("out").iterdir()) == [".sanet", "0.png", "2.png"]
 
 
 def test_output_piped_in_a_windows_code_page(tmp_path):
@@ -169,14 +166,14 @@ def test_wildcards_are_expanded_on_windows(command, tmp_path, monkeypatch):
         save_slices(tmp_path / f"sweep-{name}", SLICES)
     monkeypatch.setattr("typer.core.os", Windows())
     command("fuse", "sweep-*", "-o", "out")
-    assert len(list(Path("out").iterdir())) == 2
+    assert len(list(Path("out").glob("[!.]*"))) == 2
 
 
 @pytest.mark.parametrize(
     "arguments",
     [
         "fuse album",
-        "fuse shelf",
+        "fuse bare",
         "fuse twins",
         "refocus shelf",
         "refocus takes",
@@ -193,6 +190,7 @@ def test_remedies_name_only_the_commands_own_options(refusal, tmp_path, argument
     save_slices(tmp_path / "shelf/inner", SLICES)
     for name in ("twins/all_in_focus.png", "twins/all_in_focus.jpg", "unmasked/images/a.png"):
         save(tmp_path / name, IMAGE)
+    (tmp_path / "bare/inner").mkdir(parents=True)
     for take in range(2):
         save_slices(tmp_path / "takes", scene(take)[2], f"{take}_{{}}.png")
     line = refusal(*arguments.split(), "-o", "out")

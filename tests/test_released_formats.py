@@ -1,6 +1,7 @@
 """What versions 0.1.0 and 0.2.0 stored still opens. It is rebuilt here, value for value."""
 
 import json
+import shutil
 import zlib
 from pathlib import Path
 
@@ -57,6 +58,7 @@ def as_of_format(version):
     for key in " ".join(keys for since, keys in KEYS_SINCE.items() if since > version).split():
         del record["recipe"][key]
     Path("run/run.json").write_text(json.dumps(record))
+    shutil.rmtree("run/.sanet")
     return record
 
 

@@ -40,7 +40,12 @@ def test_run_holds_its_recipe_logs_and_model(command, refusal, dataset):
     assert sanet.ScoreFile.load("scores.json").notes == ["10 scenes that the model was trained on"]
     command("report", "scores.json", "-o", "report")
     assert "10 scenes that the model was trained on" in Path("report/index.html").read_text()
+    remarked = Path("run/recipe.toml").read_text() + "# My remark\n"
+    Path("run/recipe.toml").write_text(remarked)
     assert "finished already" in command(*arguments).err
+    assert Path("run/recipe.toml").read_text() == remarked
+    Path("run/model.safetensors").write_bytes(b"pruned by its user")
+    assert "model.safetensors: has changed" in refusal(*arguments)
     assert "epochs was 2" in refusal(*arguments, "--set", "epochs=1")
     Path("list.txt").write_text("\n".join("012345"))
     assert "the scenes differ" in refusal(*arguments, "--list", "list.txt")

@@ -6,6 +6,7 @@ from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
+from disk import contents, paint
 from programs import viewer
 from scenes import read, save, save_slices, scene
 
@@ -116,10 +117,30 @@ def test_stored_edits_of_format_1_open_and_later_ones_are_refused(ask, home):
 
 def test_export_spares_inputs_and_foreign_files(ask, key, home):
     mine = save(home / "out/masks/one.png", scene()[1])
-    for folder, cause in (("day/one", "input folder"), ("out", "not marked as written")):
+    for folder, cause in (("day/one", "input folder"), ("out", "no record of writing it")):
         export = {"folder": str(home / folder), "scenes": [key]}
         assert cause in ask("POST", "export", export)[1]["error"]
     assert (read(mine) == scene()[1]).all()
+
+
+def test_export_keeps_results_apart_and_commands_keep_its_corrections(ask, key, home, command):
+    folder = home / "day/export"
+    export = {"folder": str(folder), "scenes": [key], "cutout": True}
+    stroke = {"path": [[5, 5]], "radius": 4}
+    ask("PUT", f"scenes/{key}/edits", {"strokes": [stroke]})
+    assert ask("POST", "export", export)[1] == {"done": 1, "failed": 0}
+    corrected = contents(folder)
+    assert "another kind" in ask("POST", "export", export | {"dataset": True})[1]["error"]
+    arguments = "predict", home / "day", "--cutout", "-o", folder / "masks"
+    assert "corrections that were made in the viewer" in command(*arguments, status=1).err
+    assert "Skipping 1 of 2" in command(*arguments, "--skip-existing").err
+    assert contents(folder).items() > corrected.items()
+
+    ask("PUT", f"scenes/{key}/edits", {})
+    assert ask("POST", "export", export)[1] == {"done": 1, "failed": 0}
+    assert read(folder / "masks/one.png")[5, 5] == 0
+    paint(folder / "masks/one.png")
+    assert "has changed" in ask("POST", "export", export)[1]["error"]
 
 
 def test_busy_port_is_named_or_avoided(ask, tmp_path, refusal):

@@ -1,17 +1,24 @@
 """Tell apart the stacks that lie in one folder, as on a camera's card."""
 
+import json
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
+import platformdirs
 
+from sanet import __version__
 from sanet.capture import checks
 from sanet.errors import SanetError
 from sanet.io.images import developed
 from sanet.io.picture import Picture, Stack
+from sanet.io.writing import write_text
 from sanet.progress import ahead, tracked
+from sanet.results.sources import Source
 
 Grouping = int | Literal["auto"]
 
@@ -20,7 +27,8 @@ LEAST_PAUSE = 3
 PAUSE = 5
 
 
-def grouped(frames: Stack, grouping: Grouping, source: Path) -> list[Stack]:
+def grouped(frames: Stack, grouping: Grouping, source: Path, files: Sequence[Path]) -> list[Stack]:
+    """The stacks among the `frames` of these `files`, which lie at `source`."""
     if grouping != "auto":
         if len(frames) % grouping:
             raise SanetError(
@@ -29,8 +37,20 @@ def grouped(frames: Stack, grouping: Grouping, source: Path) -> list[Stack]:
             )
         starts = set(range(0, len(frames), grouping))
     else:
-        starts = {0} | _new_takes(frames) | _after_pauses(frames) | _new_scenes(frames)
+        starts = _find_starts(frames, files)
     return [frames[start:stop] for start, stop in pairwise([*sorted(starts), len(frames)])]
+
+
+def _find_starts(frames: Stack, files: Sequence[Path]) -> set[int]:
+    """This decodes every frame, so its answer is cached for resumed batches and other shards."""
+    stamp = Source(__version__, files).stamp
+    cached = platformdirs.user_cache_path("sanet", False) / "groups" / f"{stamp}.json"
+    with suppress(OSError, ValueError):
+        return set(json.loads(cached.read_bytes()))
+    starts = {0} | _new_takes(frames) | _after_pauses(frames) | _new_scenes(frames)
+    with suppress(OSError):
+        write_text(cached, json.dumps(sorted(starts)))
+    return starts
 
 
 def _new_takes(frames: Stack) -> set[int]:

@@ -11,29 +11,22 @@ import numpy as np
 
 from sanet.capture.capture import Capture
 from sanet.capture.checks import require_light_field
+from sanet.capture.folders import IMAGE_NAME, STACK_NAMES, find_parts, stack_files
 from sanet.capture.grouping import Grouping, grouped
 from sanet.capture.scene import Scene
 from sanet.errors import SanetError
 from sanet.io.decoding import CAMERA_RAW
 from sanet.io.images import developed, open_image
-from sanet.io.names import as_grid, files_in, folders_in, plain, scene_name
+from sanet.io.names import as_grid, plain, scene_name
 from sanet.io.picture import Picture, Pixels, Stack
 from sanet.io.samples import as_raster, require_within_limits
-from sanet.io.stacks import (
-    STACK_SUFFIXES,
-    as_one_stack,
-    image_files,
-    open_slices,
-    open_stack,
-    stack_files,
-)
+from sanet.io.stacks import as_one_stack, open_slices, open_stack
 from sanet.io.views import Grid, in_rows
 from sanet.optics.refocus import find_grid
+from sanet.results.inputs import choose_slices
 
 ImageSource: TypeAlias = str | os.PathLike[str] | Pixels
 StackSource: TypeAlias = ImageSource | Sequence[ImageSource]
-
-STACK_NAMES = ("stack", "views")
 
 
 def open_capture(
@@ -66,13 +59,13 @@ def open_scene(
     if (path is None) == (image is None and stack is None):
         raise SanetError("give either a scene, or an image and a stack (or one of them)")
     if path is not None:
-        image, stack = _parts(Path(path))
+        image, stack = find_parts(Path(path))
     given = [part for part in (path, image, stack) if isinstance(part, str | os.PathLike)]
     scene = Scene(name_of(Path(given[0])) if given else "scene")
     if stack is not None:
         scene = with_slices(scene, stack, grid)
     if isinstance(image, str | os.PathLike):
-        return replace(scene, image=open_image(Path(image)))
+        return replace(scene, image=open_image(Path(image)), files=(Path(image), *scene.files))
     if image is not None:
         return replace(scene, image=developed([_array_frame(image, "image")])[0])
     return _as_photograph(scene) if path is not None and Path(path).is_file() else scene
@@ -80,14 +73,17 @@ def open_scene(
 
 def open_groups(path: Path, grouping: Grouping) -> list[Scene]:
     """The stacks in a folder or a file, each named after it and after its first frame."""
-    scenes, first = [], 0
-    for frames in grouped(open_slices(stack_files(path)), grouping, path):
+    scenes, first, every_file = [], 0, choose_slices(stack_files(path))
+    every_frame = open_slices(every_file)
+    for frames in grouped(every_frame, grouping, path, every_file):
         label = scene_name(Path(frames[0].label)) if path.is_dir() else first
         require_within_limits(frames[0].label, slices=len(frames))
-        files = [Path(each.label) for each in frames]
+        has_own_files = len(every_frame) == len(every_file)
+        files = [Path(each.label) for each in frames] if has_own_files else every_file
         # Each stack has its own white balance.
         stack = open_stack(files) if files[0].suffix.lower() in CAMERA_RAW else as_one_stack(frames)
-        scenes.append(_as_photograph(Scene(f"{name_of(path)}-{label}", stack=stack)))
+        scene = Scene(f"{name_of(path)}-{label}", stack=stack, files=tuple(files))
+        scenes.append(_as_photograph(scene))
         first += len(frames)
     return scenes
 
@@ -122,17 +118,8 @@ def open_grid(path: Path, grid: Grid | None = None) -> Sequence[Stack]:
 def name_of(path: Path) -> str:
     """A scene's name: its file's or folder's, or the parent's where that name is only a role."""
     path = Path(os.path.abspath(path))
-    is_role = plain(scene_name(path)) in ("allinfocus", *STACK_NAMES)
+    is_role = plain(scene_name(path)) in (IMAGE_NAME, *STACK_NAMES)
     return scene_name(path.parent if is_role and path.parent.name else path)
-
-
-def source_files(path: Path) -> list[Path]:
-    """What a scene would be read from, without reading it."""
-    image, stack = _parts(path)
-    return [
-        *([image] if image else []),
-        *(stack_files(stack) if isinstance(stack, Path) else stack or []),
-    ]
 
 
 def with_slices(scene: Scene, source: Any, grid: Grid | None = None) -> Scene:
@@ -142,12 +129,9 @@ def with_slices(scene: Scene, source: Any, grid: Grid | None = None) -> Scene:
     if not len(source):
         raise SanetError("the stack has no slices; give at least one, or no stack")
     if isinstance(source[0], str | os.PathLike):
-        slices = open_stack(list(map(Path, source)))
-        if (
-            not grid
-            and len(source) > 1
-            and (rows := as_grid([Path(each.label) for each in slices]))
-        ):
+        files = choose_slices(list(map(Path, source)))
+        scene, slices = replace(scene, files=(*scene.files, *files)), open_stack(files)
+        if not grid and len(files) > 1 and (rows := as_grid([Path(each.label) for each in slices])):
             views = [slices[index] for row in rows for index in row]
             return replace(scene, views=in_rows(views, (len(rows), len(rows[0]))))
     else:
@@ -158,28 +142,6 @@ def with_slices(scene: Scene, source: Any, grid: Grid | None = None) -> Scene:
     if grid:
         return replace(scene, views=in_rows(slices, grid), vouched=True)
     return replace(scene, stack=slices)
-
-
-def _parts(path: Path) -> tuple[Path | None, Path | list[Path] | None]:
-    """A scene's image file, and its stack's file, folder or slices."""
-    if not path.is_dir():
-        return None, path
-    files = image_files(path)
-    images = [file for file in files if plain(file.stem) == "allinfocus"]
-    if len(images) > 1:
-        raise SanetError(
-            f"{path}: holds {len(images)} all-in-focus images; keep one; or choose with --image"
-        )
-    image = images[0] if images else None
-    for inner in (*folders_in(path), *files_in(path, STACK_SUFFIXES)):
-        if plain(scene_name(inner)) in STACK_NAMES and (inner.is_dir() or image):
-            return image, inner
-    if not files and folders_in(path):
-        raise SanetError(
-            f"{path}: holds folders but no slices; name the scenes in it; "
-            "or, for a data set, use --data"
-        )
-    return (image, [file for file in files if file != image] or None) if image else (None, path)
 
 
 def _array_frame(source: Any, label: str) -> Picture:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from sanet.io.picture import Picture, Stack
 
@@ -19,6 +20,8 @@ class Scene:
     """Whether the slices are to be taken as sharing the image's frame."""
     vouched: bool = False
     """Whether a data set, or a stated grid, says that its pictures belong together."""
+    files: tuple[Path, ...] = ()
+    """Those that it is read from."""
 
     @property
     def picture(self) -> Picture:

@@ -11,8 +11,9 @@ from sanet.errors import SanetError
 from sanet.progress import log
 
 if TYPE_CHECKING:
-    from sanet.inference.batch import Report, Writing
-    from sanet.inference.jobs import Reading
+    from sanet.batch.jobs import Reading
+    from sanet.batch.planning import Writing
+    from sanet.batch.running import Report
 
 Frames = Annotated[
     str | None,
@@ -26,7 +27,11 @@ Group = Annotated[
     ),
 ]
 SkipExisting = Annotated[
-    bool, Option("--skip-existing", help="Leave out the scenes whose files are there already.")
+    bool,
+    Option(
+        "--skip-existing",
+        help="Keep the files that are up to date, or that you edited, and do the rest.",
+    ),
 ]
 Shard = Annotated[
     str | None,
@@ -38,7 +43,7 @@ KeepGps = Annotated[
 
 
 def reading(grid: str | None, frames: str | None, no_align: bool, group: str | None) -> "Reading":
-    from sanet.inference.jobs import Reading
+    from sanet.batch.jobs import Reading
 
     if group and grid:
         raise SanetError("--group splits stacks, and --grid reads views; give one of them")
@@ -57,7 +62,7 @@ def reading(grid: str | None, frames: str | None, no_align: bool, group: str | N
 
 
 def writing(overwrite: bool, skip_existing: bool, shard: str | None) -> "Writing":
-    from sanet.inference.batch import Writing
+    from sanet.batch.planning import Writing
 
     match = re.fullmatch(r"(\d+)/([1-9]\d*)", shard or "0/1")
     if not match or int(match[1]) > int(match[2]):

@@ -10,7 +10,7 @@ from sanet.progress import log
 
 def compare(
     maps: Annotated[Path, Argument(help="A folder of METHOD/DATASET/ or of DATASET/METHOD/.")],
-    output: Annotated[Path, Option("--output", "-o", help="The folder to write.")],
+    output: options.OutputFolder,
     data: Annotated[list[Path] | None, Option(help="One or more data sets.")] = None,
     masks: Annotated[
         list[Path] | None, Option(help="One or more bare folders of masks, named as data sets.")
@@ -27,6 +27,7 @@ def compare(
     import sanet
     from sanet.evaluation.evaluate import open_masks
 
+    folder = options.folder(output)
     datasets = [*options.datasets_at(data or [], "test"), *map(open_masks, masks or [])]
     if not datasets:
         raise SanetError("give the truth with --data or --masks")
@@ -40,6 +41,6 @@ def compare(
         weighted_f=weighted_f,
     )
     page = sanet.report(
-        scores, output, published, overwrite, methods=names, scenes=scenes or (), keep_scores=True
+        scores, folder, published, overwrite, methods=names, scenes=scenes or (), keep_scores=True
     )
     log.info("Wrote %s", page)

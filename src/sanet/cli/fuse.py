@@ -4,23 +4,37 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sanet.cli import batches, options
+from sanet.errors import listing
 from sanet.progress import log
 
 
 def fuse(
-    scenes: Annotated[list[Path], Argument(help="Stack files, or folders of slices or views.")],
+    scenes: Annotated[
+        list[Path], Argument(help="Stack files, folders of slices or views, or folders of those.")
+    ],
     output: Annotated[
-        Path,
-        Option("--output", "-o", help="A folder, or one scene's image; PNG and TIFF keep 16 bits."),
+        str,
+        Option(
+            "--output",
+            "-o",
+            metavar="PATH",
+            help="A folder, or one scene's image; PNG and TIFF keep 16 bits.",
+        ),
     ],
     depth: Annotated[
-        Path | None,
-        Option(help="Also write the depth: a 16-bit PNG, a float TIFF in slices, or a folder."),
+        str | None,
+        Option(
+            metavar="PATH",
+            help="Also write the depth: a 16-bit PNG, a float TIFF in slices, or a folder.",
+        ),
     ] = None,
     slice_map: Annotated[
-        Path | None, Option(help="Also write each pixel's sharpest slice, counted from 0.")
+        str | None,
+        Option(metavar="PATH", help="Also write each pixel's sharpest slice, counted from 0."),
     ] = None,
-    aligned: Annotated[Path | None, Option(help="Also write the aligned slices here.")] = None,
+    aligned: Annotated[
+        str | None, Option(metavar="FOLDER", help="Also write the aligned slices here.")
+    ] = None,
     crop: Annotated[bool, Option("--crop", help="Crop to what every slice covers.")] = False,
     reference: Annotated[
         int | None,
@@ -36,16 +50,26 @@ def fuse(
     shard: batches.Shard = None,
 ) -> None:
     """Align each focal stack and merge it into one sharp image."""
-    from sanet.inference import batch
-    from sanet.inference.jobs import scene_jobs
-    from sanet.inference.outputs import FusionOutputs
+    from sanet.batch import running
+    from sanet.batch.discovery import find_jobs
+    from sanet.batch.outputs import FusionOutputs
+    from sanet.batch.planning import plan_batch
+    from sanet.batch.targets import Target
 
     writing = batches.writing(overwrite, skip_existing, shard)
-    outputs = FusionOutputs(output, depth, slice_map, aligned, crop, keep_gps)
-    jobs = scene_jobs(scenes, batches.reading(grid, frames, no_align, group))
-    jobs = batch.planned(jobs, outputs, writing)
-    for report in batches.followed(batch.fuse(jobs, outputs, reference), len(jobs)):
+    outputs = FusionOutputs(
+        Target.parse(output),
+        Target.parse(depth) if depth else None,
+        Target.parse(slice_map) if slice_map else None,
+        Target.parse(aligned) if aligned else None,
+        crop,
+        keep_gps,
+        reference,
+    )
+    jobs = find_jobs(scenes, batches.reading(grid, frames, no_align, group))
+    plans = plan_batch(jobs, outputs, writing)
+    for report in batches.followed(running.fuse(plans, outputs), len(plans)):
         if report["status"] == "fused":
-            log.info("Fused %d slices into %s", report["slices"], report["fusion"])
+            log.info("Fused %d slices into %s", report["slices"], listing(report["written"]))
         elif report["status"] == "photograph":
             log.info("%s: is one photograph, with nothing to fuse", report["scene"])

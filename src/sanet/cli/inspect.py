@@ -9,7 +9,7 @@ from sanet.progress import log
 
 def inspect(
     scene: Annotated[Path, Argument(help="A photograph, a stack file, or a folder of slices.")],
-    output: Annotated[Path, Option("--output", "-o", help="The folder to write.")],
+    output: options.OutputFolder,
     point: Annotated[
         str | None,
         Option(metavar="X,Y", help="Show the co-attention of this pixel, and not the subject's."),
@@ -25,5 +25,5 @@ def inspect(
 
     capture = sanet.open_capture(scene, grid=options.grid_shape(grid))
     place = None if point is None else options.numbers("--point", point, "X,Y")
-    for path in sanet.inspect(capture, output, model, place, backbones, overwrite):
+    for path in sanet.inspect(capture, options.folder(output), model, place, backbones, overwrite):
         log.info("Wrote %s, with .pdf and .svg", path)

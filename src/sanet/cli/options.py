@@ -19,6 +19,9 @@ def _load_plugins(paths: list[Path] | None) -> list[Path]:
     return paths or []
 
 
+OutputFolder = Annotated[
+    str, Option("--output", "-o", metavar="FOLDER", help="The folder to write.")
+]
 Plugins = Annotated[
     list[Path] | None,
     Option(
@@ -46,7 +49,10 @@ GridShape = Annotated[
 
 NoAlign = Annotated[bool, Option("--no-align", help="Take the slices as aligned already.")]
 Overwrite = Annotated[
-    bool, Option("--overwrite", help="Also replace files that sanet did not write.")
+    bool,
+    Option(
+        "--overwrite", help="Also replace edited files, and any that are not this scene's results."
+    ),
 ]
 
 Split = Annotated[str | None, Option(help="The split to use: train, validation or test.")]
@@ -92,6 +98,15 @@ Workers = Annotated[
     int | None,
     Option(min=0, help="Loader processes a device; by default 0 on a CPU, up to 8 on a GPU."),
 ]
+
+
+def folder(text: str) -> Path:
+    """An output that must be a folder, and so must not be named as a file is."""
+    from sanet.batch.targets import Target
+
+    target = Target.parse(text)
+    target.require_folder()
+    return target.path
 
 
 def grid_shape(text: str | None) -> tuple[int, int] | None:

@@ -1,6 +1,8 @@
 import json
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -8,13 +10,20 @@ from sanet.cli import batches, options
 from sanet.errors import SanetError, listing
 from sanet.progress import log
 
+if TYPE_CHECKING:
+    from sanet.batch.planning import Plan
+    from sanet.batch.targets import Target
+
 
 def predict(
-    output: Annotated[Path, Option("--output", "-o", help="A folder, or one scene's mask file.")],
+    output: Annotated[
+        str, Option("--output", "-o", metavar="PATH", help="A folder, or one scene's mask file.")
+    ],
     scenes: Annotated[
         list[Path] | None,
         Argument(
-            help="Photographs, stack files, or folders of slices or views.", show_default=False
+            help="Photographs, stack files, folders of slices or views, or folders of those.",
+            show_default=False,
         ),
     ] = None,
     image: Annotated[Path | None, Option(help="One scene's all-in-focus image.")] = None,
@@ -79,12 +88,17 @@ def predict(
 ) -> None:
     """Write a saliency mask for each scene."""
     import sanet
-    from sanet.inference import batch
+    from sanet.batch import running
+    from sanet.batch.discovery import find_jobs
+    from sanet.batch.jobs import dataset_jobs, pair_job
+    from sanet.batch.outputs import MaskOutputs
+    from sanet.batch.planning import plan_batch
+    from sanet.batch.targets import Target
     from sanet.inference.backgrounds import open_background
     from sanet.inference.clicks import Prompt
     from sanet.inference.confidence import LOOK_BELOW
-    from sanet.inference.jobs import dataset_jobs, pair_job, scene_jobs
-    from sanet.inference.outputs import MaskOutputs
+    from sanet.inference.model import find_model_file
+    from sanet.results.sources import digest_file
 
     if [bool(scenes), bool(image or stack), bool(data)].count(True) != 1:
         raise SanetError("give scenes, or --image and --stack, or --data: one of the three")
@@ -98,7 +112,7 @@ def predict(
         dataset = sanet.open_dataset(data, split, scene_list, sanet.Folders(images, None, stacks))
         jobs = dataset_jobs(dataset, reading)
     else:
-        jobs = scene_jobs(scenes, reading) if scenes else [pair_job(image, stack, reading)]
+        jobs = find_jobs(scenes, reading) if scenes else [pair_job(image, stack, reading)]
     prompt = Prompt(
         tuple(options.numbers("--point", text, "X,Y") for text in points or ()),
         tuple(options.numbers("--exclude", text, "X,Y") for text in exclude or ()),
@@ -107,22 +121,41 @@ def predict(
     )
     behind = None if background is None else open_background(background)
     cutout = cutout or crop or jpeg or bool(behind)
-    outputs = MaskOutputs(output, cutout, preview, autofocus, keep_gps, behind, crop, margin, jpeg)
-    jobs = batch.planned(jobs, outputs, writing, [Path(background)] if background else [])
-    reports = batch.predict(sanet.load(model, device, backbones), jobs, outputs, prompt, as_json)
+    settings = {"model": digest_file(find_model_file(model, device)), **vars(prompt)}
+    target = Target.parse(output)
+    outputs = MaskOutputs(
+        target, settings, cutout, preview, autofocus, keep_gps, behind, crop, margin, jpeg
+    )
+    plans = plan_batch(jobs, outputs, writing, [Path(background)] if background else [])
+    if not plans:
+        return
+    reports = running.predict(sanet.load(model, device, backbones), plans, outputs, prompt, as_json)
     doubted = []
     try:
-        for report in batches.followed(reports, len(jobs)):
+        for report in batches.followed(reports, len(plans)):
             if report["status"] == "no subject":
                 log.info("%s: no subject", report["scene"])
             if report.get("confidence", 1) < LOOK_BELOW:
                 doubted.append((report["confidence"], report["scene"]))
             if as_json:
                 print(json.dumps(report), flush=True)
-        log.info("Wrote %d mask%s to %s", len(jobs), "s" * (len(jobs) != 1), output)
+        log.info("Wrote %s", _describe(plans, target))
     except KeyboardInterrupt:
         doubted.clear()
         raise
     finally:
         if names := [f"{name} ({value:.2f})" for value, name in sorted(doubted)]:
             log.info("Worth a look, the least confident first: %s", listing(names, 100))
+
+
+def _describe(plans: "Sequence[Plan]", target: "Target") -> str:
+    """As in "2 masks, 2 cut-outs to out". It names the masks where they are not NAME.png."""
+    written = [output for plan in plans for output in plan.due.values() if output.path.exists()]
+    counts = Counter(output.kind for output in written)
+    nouns = {"cutout": "cut-out", "autofocus": "sharp slice"}
+    files = [
+        f"{count} {nouns.get(kind, kind)}{'s' * (count > 1)}" for kind, count in counts.items()
+    ]
+    text = f"{listing(files) or 'nothing'} to {target.path}"
+    long_named = any(plan.outputs["mask"].path.stem == f"{plan.job.name}.mask" for plan in plans)
+    return f"{text}; masks are called NAME.mask.png, as NAME.png was taken" if long_named else text

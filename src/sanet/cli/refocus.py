@@ -10,7 +10,7 @@ from sanet.progress import log, tracked
 
 def refocus(
     views: Annotated[Path, Argument(help="A folder of views, or one image that tiles them.")],
-    output: Annotated[Path, Option("--output", "-o", help="The folder for the slices.")],
+    output: options.OutputFolder,
     slices: Annotated[int, Option(min=1, max=1000, help="How many slices to render.")] = 12,
     disparity: Annotated[
         tuple[float, float] | None,
@@ -24,20 +24,30 @@ def refocus(
 ) -> None:
     """Turn a grid of views into a focal stack, nearest focus first."""
     import sanet
+    from sanet.batch.jobs import Reading, scene_jobs
+    from sanet.capture.folders import image_files
     from sanet.capture.opening import open_grid
-    from sanet.io.stacks import image_files
-    from sanet.io.writing import require_outside, require_replaceable, write_image
+    from sanet.io.writing import require_outside
+    from sanet.results.claims import claim
+    from sanet.results.outputs import Slices
+    from sanet.results.records import kind_of
+    from sanet.results.sources import Source
 
-    require_outside([output], [views])
-    paths = [output / f"slice-{index:02}.png" for index in range(slices)]
-    if output.exists() and not set(image_files(output)) <= set(paths):
+    folder, shape = options.folder(output), options.grid_shape(grid)
+    require_outside([folder], [views])
+    (job,) = scene_jobs(views, Reading(shape))
+    source, settings = Source(job.name, job.inputs), {"grid": shape, "disparity": disparity}
+    result = Slices(folder / "slice-00.png", "slice", source, settings, count=lambda: slices)
+    others = set(image_files(folder) if folder.is_dir() else ()) - set(result.existing())
+    if any(kind_of(path) in (None, "slice") for path in others):
         raise SanetError(
-            f"{output}: holds other images, which would join the stack; choose another folder"
+            f"{folder}: holds other images, which would join the stack; choose another folder"
         )
-    require_replaceable(paths, overwrite)
-    stack = sanet.refocus(open_grid(views, options.grid_shape(grid)), slices, disparity)
-    for path, picture in tracked(zip(paths, stack, strict=True), "Refocusing", slices):
-        write_image(path, picture.decode(None), "slice", picture.metadata.without_gps())
+    with claim([result], overwrite, job.files) as files:
+        stack = sanet.refocus(open_grid(views, shape), slices, disparity)
+        for index, picture in enumerate(tracked(stack, "Refocusing", slices)):
+            metadata = picture.metadata.without_gps()
+            files.write_image(result, picture.decode(None), metadata, result.path_of(index))
     log.info(
         "Wrote %d slices to %s, from %s to %s", slices, output, stack[0].label, stack[-1].label
     )

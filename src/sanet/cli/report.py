@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 from sanet.cli import options
 from sanet.progress import log
@@ -9,7 +9,7 @@ from sanet.progress import log
 
 def report(
     scores: Annotated[list[Path], Argument(help="Score files from sanet evaluate.")],
-    output: Annotated[Path, Option("--output", "-o", help="The folder to write.")],
+    output: options.OutputFolder,
     published: options.Published = False,
     methods: options.Methods = None,
     scenes: options.GridScenes = None,
@@ -19,5 +19,7 @@ def report(
     import sanet
 
     names = options.renamings(methods)
-    page = sanet.report(scores, output, published, overwrite, methods=names, scenes=scenes or ())
+    page = sanet.report(
+        scores, options.folder(output), published, overwrite, methods=names, scenes=scenes or ()
+    )
     log.info("Wrote %s", page)

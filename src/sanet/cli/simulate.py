@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from sanet.cli import options
+from sanet.cli import batches, options
 from sanet.progress import log
 
 
@@ -26,10 +26,22 @@ def simulate(
     scene_list: options.SceneList = None,
     images: options.Images = None,
     masks: options.Masks = None,
+    overwrite: options.Overwrite = False,
+    skip_existing: batches.SkipExisting = False,
 ) -> None:
     """Give each photograph of a data set a simulated focal stack."""
     import sanet
 
     source = sanet.open_dataset(dataset, split, scene_list, sanet.Folders(images, masks))
-    sanet.simulate(source, output, slices, seed, staging, disparity, depth)
-    log.info("Wrote %d scenes with simulated stacks to %s", len(source), output)
+    sanet.simulate(
+        source,
+        output,
+        slices,
+        seed,
+        staging,
+        disparity,
+        depth,
+        overwrite=overwrite,
+        skip_existing=skip_existing,
+    )
+    log.info("%s holds %d scenes with simulated stacks", output, len(source))

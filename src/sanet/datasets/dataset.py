@@ -27,11 +27,18 @@ class Entry:
     """A measured map, from which training simulates a stack if there is none."""
 
     @property
+    def pictures(self) -> tuple[Path, ...]:
+        """The image and the stack."""
+        return (self.image, *self.stack) if self.image else self.stack
+
+    @property
     def files(self) -> tuple[Path, ...]:
-        return tuple(filter(None, (self.image, *self.stack, self.mask)))
+        return (*self.pictures, self.mask) if self.mask else self.pictures
 
     def scene(self) -> Scene:
-        scene = Scene(self.name, open_image(self.image) if self.image else None, vouched=True)
+        scene = Scene(self.name, vouched=True)
+        if self.image:
+            scene = replace(scene, image=open_image(self.image), files=(self.image,))
         return with_slices(scene, self.stack) if self.stack else scene
 
     def identity(self) -> str:

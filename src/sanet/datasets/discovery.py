@@ -4,13 +4,23 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from sanet.capture.folders import image_files
 from sanet.datasets import layouts
 from sanet.datasets.dataset import Dataset, Entry, read_list
-from sanet.datasets.pairing import by_scene, stacks_by_scene
+from sanet.datasets.pairing import by_scene, maps_by_scene, stacks_by_scene
 from sanet.errors import SanetError, listing
+from sanet.io.decoding import IMAGE_SUFFIXES
 from sanet.io.names import files_in, folders_in
-from sanet.io.stacks import image_files
 from sanet.io.text import read_text
+from sanet.progress import log
+from sanet.results.inputs import (
+    SCENE_KINDS,
+    Rank,
+    choose_likeliest,
+    choose_truths,
+    rank_of,
+    say_left_out,
+)
 
 SIMULATION_RECORD = "simulated.json"
 SIMULATED = "simulated stacks"
@@ -54,8 +64,9 @@ def find_datasets(
         if folder
     }
     found = _search(root, layouts.split_named(root.absolute().name), named, 0 if named else _DEPTH)
-    if not found and image_files(root):
-        found = [replace(_paired(root, None, {"images": root} | named), layout="photographs")]
+    found = found if named else _without_results(found, root)
+    if not found and any(path.suffix.lower() in IMAGE_SUFFIXES for path in root.glob("[!.]*")):
+        found = [_photographs(root, named)]
     if not found:
         raise SanetError(
             f"{root}: holds no known layout; call its folders images, masks and stacks; "
@@ -87,6 +98,32 @@ def notes_of(root: Path) -> tuple[str, ...]:
     return (SIMULATED,) if (root / SIMULATION_RECORD).exists() else ()
 
 
+def _without_results(found: list[Dataset], root: Path) -> list[Dataset]:
+    """Leave out the data sets that we wrote, if a user's own data sets or photographs are here.
+
+    One in a folder such as train/ stays, as its user has given it its place.
+    """
+    ours = [
+        dataset
+        for dataset in found
+        if not dataset.split and Rank.ORIGINAL not in map(rank_of, dataset.folders)
+    ]
+    theirs = [dataset for dataset in found if dataset not in ours]
+    if not ours or not (theirs or Rank.ORIGINAL in map(rank_of, image_files(root))):
+        return found
+    say_left_out([folder for dataset in ours for folder in dataset.folders])
+    return theirs
+
+
+def _photographs(root: Path, named: dict[str, Path]) -> Dataset:
+    """Each picture in the folder is a scene, and its subfolders take no part."""
+    given = {folder.resolve() for folder in named.values()}
+    inner = [folder for folder in folders_in(root) if folder.resolve() not in given]
+    if strays := [folder for folder in inner if rank_of(folder) == Rank.ORIGINAL]:
+        log.info("Left out, as folders among photographs: %s", listing(strays, 3))
+    return replace(_paired(root, None, {"images": root}, named), layout="photographs")
+
+
 def _search(folder: Path, split: str | None, named: dict[str, Path], depth: int) -> list[Dataset]:
     children = folders_in(folder)
     roles: dict[str | None, dict[str, Path]] = defaultdict(dict)
@@ -96,9 +133,9 @@ def _search(folder: Path, split: str | None, named: dict[str, Path], depth: int)
         if name in layouts.ROLES:
             roles[prefix or split].setdefault(layouts.ROLES[name], child)
     if named.keys() & {"images"} or ("stacks" in named and "images" not in roles[split]):
-        return [_paired(folder, split, roles[split] | named)]
+        return [_paired(folder, split, roles[split], named)]
     here = [
-        _paired(folder, key, role | named)
+        _paired(folder, key, role, named)
         for key, role in roles.items()
         if role.keys() & {"images", "stacks"}
     ]
@@ -111,9 +148,20 @@ def _search(folder: Path, split: str | None, named: dict[str, Path], depth: int)
     ]
 
 
-def _paired(root: Path, split: str | None, folders: dict[str, Path]) -> Dataset:
-    images = by_scene(folders["images"]) if "images" in folders else {}
-    masks = by_scene(folders["masks"]) if "masks" in folders else {}
+def _paired(
+    root: Path, split: str | None, found: dict[str, Path], named: dict[str, Path]
+) -> Dataset:
+    """From its folders by their roles: those that we `found`, and those that were `named`."""
+    folders = found | named
+    images, masks = {}, {}
+    if folders.get("images") == root:
+        images = by_scene(root, choose_likeliest)
+    elif "images" in folders:
+        images = maps_by_scene(folders["images"], *SCENE_KINDS)
+    if "masks" in named:
+        masks = maps_by_scene(named["masks"], "mask", "label")
+    elif "masks" in folders:
+        masks = by_scene(folders["masks"], choose_truths)
     stacks = stacks_by_scene(folders["stacks"], {*images, *masks}) if "stacks" in folders else {}
     # Beside images, a stack that has neither an image nor a mask is a leftover.
     names = [
@@ -123,7 +171,7 @@ def _paired(root: Path, split: str | None, folders: dict[str, Path]) -> Dataset:
     if not names:
         first = folders.get("images") or folders["stacks"]
         raise SanetError(f"{first}: holds no images; check that the download is whole")
-    depths = by_scene(folders["depths"]) if "depths" in folders else {}
+    depths = maps_by_scene(folders["depths"], "depth") if "depths" in folders else {}
     depths = {name.removesuffix("_Depth"): path for name, path in depths.items()}
     known = set(names)
     return Dataset(

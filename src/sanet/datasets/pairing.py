@@ -2,23 +2,31 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
+from sanet.capture.folders import image_files
 from sanet.errors import SanetError
 from sanet.io.names import files_in, folders_in, in_order, scene_name
-from sanet.io.stacks import CONTAINERS, STACK_SUFFIXES, image_files
+from sanet.io.stacks import CONTAINERS, STACK_SUFFIXES
+from sanet.results.inputs import choose_kinds
+from sanet.results.records import Kind, kind_of
 
 
-def by_scene(folder: Path) -> dict[str, Path]:
-    """A folder's images by scene name, in numeric order."""
+def by_scene(folder: Path, choose: Callable[[Sequence[Path]], list[Path]]) -> dict[str, Path]:
+    """A folder's images by scene name, in numeric order. `choose` leaves out results of ours."""
     if not folder.is_dir():
         raise SanetError(f"{folder}: no such folder; check the path")
     files: dict[str, Path] = {}
-    for path in image_files(folder):
-        if (other := files.setdefault(scene_name(path), path)) != path:
+    for path in choose(image_files(folder)):
+        if (other := files.setdefault(_scene_of(path), path)) != path:
             raise SanetError(f"{path}: has the same name as {other.name}; rename or remove one")
     return files
+
+
+def maps_by_scene(folder: Path, *kinds: Kind) -> dict[str, Path]:
+    """A folder's images by scene name, without our results of any other kinds."""
+    return by_scene(folder, lambda files: choose_kinds(files, kinds))
 
 
 def stacks_by_scene(folder: Path, scenes: Collection[str]) -> dict[str, list[Path]]:
@@ -31,6 +39,12 @@ def stacks_by_scene(folder: Path, scenes: Collection[str]) -> dict[str, list[Pat
     nested = {scene_name(inner): image_files(inner) for inner in folders_in(folder)}
     stacks = {name: in_order(files) for name, files in flat.items()}
     return stacks | {name: files for name, files in nested.items() if files}
+
+
+def _scene_of(path: Path) -> str:
+    """A result that was called NAME.mask.png, as NAME.png was taken, is still of scene NAME."""
+    name = scene_name(path)
+    return name.removesuffix(f".{kind}") if "." in name and (kind := kind_of(path)) else name
 
 
 def _owner(path: Path, scenes: Collection[str]) -> str:

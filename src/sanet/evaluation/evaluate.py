@@ -14,21 +14,22 @@ import numpy as np
 from PIL import Image
 
 from sanet.capture.capture import Capture
+from sanet.capture.opening import narrowed
 from sanet.datasets import Dataset, Entry
 from sanet.datasets.discovery import DRAWN, listed, notes_of
 from sanet.datasets.layouts import benchmark_named, dataset_name
-from sanet.datasets.pairing import by_scene
+from sanet.datasets.pairing import maps_by_scene
 from sanet.errors import SanetError, listing
 from sanet.evaluation.score_file import SEEN, TRAINING_SPLIT, SceneRow, ScoreFile
-from sanet.inference import batch
-from sanet.inference.jobs import Reading, dataset_jobs
 from sanet.inference.model import Model
-from sanet.inference.outputs import MaskOutputs
 from sanet.io.masks import read_map, read_mask
 from sanet.io.picture import Pixels
-from sanet.io.writing import all_or_none, write_image
+from sanet.io.writing import require_outside
 from sanet.metrics import Convention, MapScores, score_map, summarise
 from sanet.progress import tracked
+from sanet.results.claims import claim
+from sanet.results.outputs import Output
+from sanet.results.sources import Source
 
 
 class Scored(NamedTuple):
@@ -52,21 +53,26 @@ def evaluate(
     """Score the maps that `sanet predict` would write, and keep them in `maps` if it is given."""
     dataset = unseen_part(dataset, model)
     require_whole(dataset)
-    outputs = MaskOutputs(Path(maps)) if maps else None
-    jobs = dataset_jobs(dataset, Reading(align=align))
-    if outputs:
-        batch.planned(jobs, outputs, batch.Writing(overwrite))
+    outputs = {}
+    if maps:
+        require_outside([Path(maps)], dataset.folders)
+        settings = {"model": model.digest, "align": align, "without_stack": without_stack}
+        for entry in dataset:
+            source = Source(entry.name, entry.pictures)
+            outputs[entry.name] = Output(Path(maps, f"{entry.name}.png"), "mask", source, settings)
+    inputs = (file for entry in dataset for file in entry.files)
     scored = []
-    with all_or_none() as staged:
-        for entry, job in tracked(zip(dataset, jobs, strict=True), "Predicting", len(dataset)):
-            capture = Capture(job.open())
+    with claim(list(outputs.values()), overwrite, inputs) as files:
+        for entry in tracked(dataset, "Predicting", len(dataset)):
+            capture = Capture(narrowed(entry.scene(), None, align))
             saliency = (
                 model.predict(image=capture.shown) if without_stack else model.predict(capture)
             ).mask()
-            path = outputs.paths(entry.name)["mask"] if outputs else None
+            output = outputs.get(entry.name)
+            path = output.path if output else None
             scored.append(_score(entry, saliency, path, convention, weighted_f))
-            if path:
-                write_image(staged(path), saliency, "mask")
+            if output:
+                files.write_image(output, saliency)
     method = method or model.card.name + " (no stack)" * without_stack
     scores = _score_file(method, dataset, convention, scored)
     scores.stack_withheld = without_stack
@@ -115,7 +121,8 @@ def evaluate_maps(
 
 def open_masks(folder: Path, scenes: Path | None = None) -> Dataset:
     """A bare folder of masks as a data set, in which each mask stands in for its image."""
-    entries = tuple(Entry(name, path, path) for name, path in by_scene(folder).items())
+    masks = maps_by_scene(folder, "mask", "label")
+    entries = tuple(Entry(name, path, path) for name, path in masks.items())
     if not entries:
         raise SanetError(f"{folder}: holds no masks; name the folder that holds the files")
     notes = notes_of(folder.resolve().parent)
@@ -144,7 +151,7 @@ def require_whole(dataset: Dataset) -> None:
 
 
 def _maps_in(folder: Path, scenes: list[str], wanted: Sequence[str]) -> dict[str, Path]:
-    files, names = by_scene(folder), set(scenes)
+    files, names = maps_by_scene(folder, "mask", "label"), set(scenes)
     counts = Counter(
         stem[end:]
         for stem in files

@@ -19,7 +19,6 @@ from sanet.evaluation.score_file import SceneRow
 from sanet.io.images import fitted, open_image, resized
 from sanet.io.masks import read_map, read_mask
 from sanet.io.picture import Pixels, evenly
-from sanet.io.writing import write_bytes
 from sanet.progress import log, printable
 
 GRID_SCENES = 6
@@ -97,15 +96,16 @@ def file_names(stem: str) -> list[str]:
     return [f"{stem}.pdf", f"{stem}.svg", f"{stem}.png"]
 
 
-def write_figure(figure: Figure, stem: Path) -> Path:
-    """Write PDF, SVG and PNG; returns the PNG."""
+def encode_figure(figure: Figure, stem: str) -> dict[str, bytes]:
+    """Its PDF, SVG and PNG files, by their names."""
+    files = {}
     # Publishers refuse Type 3 fonts.
     with rc_context({"pdf.fonttype": 42}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        for path in map(stem.with_name, file_names(stem.name)):
-            figure.savefig(file := io.BytesIO(), format=path.suffix[1:], dpi=130)
-            write_bytes(path, file.getvalue())
-    return path
+        for name in file_names(stem):
+            figure.savefig(file := io.BytesIO(), format=Path(name).suffix[1:], dpi=130)
+            files[name] = file.getvalue()
+    return files
 
 
 def _style(groups: Sequence[Benchmark], names: Sequence[str] = ()) -> AbstractContextManager[None]:

@@ -12,10 +12,10 @@ from PIL import Image
 
 from sanet.errors import SanetError, listing
 from sanet.evaluation import comparison, figures
-from sanet.evaluation.manifest import claimed
 from sanet.evaluation.score_file import ALL_SCORES, SceneRow, ScoreFile
 from sanet.evaluation.tables import Table
-from sanet.io.writing import write_text
+from sanet.io.writing import encode_text
+from sanet.results.claims import claim_report
 
 WORST_SCENES = 6
 
@@ -50,13 +50,17 @@ def report(
     }
     names = ["index.html", *figures.file_names("curves")]
     names += [name for stem in tables for name in Table.file_names(stem)]
-    with claimed(
-        output, names + grid_names([each.methods[0].dataset for each in groups]), overwrite
-    ):
-        for number, each in enumerate(files if keep_scores else (), start=1):
-            name = slug(f"{number} {each.method} {each.dataset}")
-            each.save(output / "scores" / f"{name}.json", overwrite)
-        _write(tables, groups, rows, output)
+    names += grid_names([each.methods[0].dataset for each in groups])
+    kept = {
+        output / "scores" / f"{slug(f'{number} {each.method} {each.dataset}')}.json": each
+        for number, each in enumerate(files if keep_scores else (), start=1)
+    }
+    for path in kept:
+        ScoreFile.require_savable(path, overwrite)
+    with claim_report(output, names, overwrite) as contents:
+        contents |= _encode(tables, groups, rows)
+        for path, each in kept.items():
+            each.save(path, overwrite)
     return output / "index.html"
 
 
@@ -89,34 +93,34 @@ def _grid_rows(groups: Sequence[comparison.Benchmark], scenes: Sequence[str]) ->
     return [[each[name] for name in scenes if name in each] for each in known]
 
 
-def _write(
-    tables: dict[str, Table],
-    groups: Sequence[comparison.Benchmark],
-    rows: list[list[str]],
-    output: Path,
-) -> None:
+def _encode(
+    tables: dict[str, Table], groups: Sequence[comparison.Benchmark], rows: list[list[str]]
+) -> dict[str, bytes]:
+    """The report's files, by their names."""
+    grids = encode_grids(groups, rows)
+    files = grids | figures.encode_figure(figures.curve_figure(groups), "curves")
     for name, table in tables.items():
-        table.write(output / name)
-    curves = figures.write_figure(figures.curve_figure(groups), output / "curves")
+        files |= table.encode(name)
     page = Environment(loader=PackageLoader("sanet.evaluation"), autoescape=True)
     html = page.get_template("report.html").render(
         tables=tables,
-        curves=_embedded(curves.read_bytes(), "png"),
-        grids=[_embedded(path.read_bytes(), "png") for path in write_grids(groups, output, rows)],
+        curves=_embedded(files["curves.png"], "png"),
+        grids=[_embedded(grids[name], "png") for name in grids if name.endswith(".png")],
         groups=groups,
         worst_scenes=_worst_scenes,
     )
-    write_text(output / "index.html", html)
+    return files | {"index.html": encode_text(html)}
 
 
-def write_grids(
-    groups: Sequence[comparison.Benchmark], output: Path, rows: Sequence[Sequence[str]] = ()
-) -> list[Path]:
-    return [
-        figures.write_figure(figure, output / _grid_stem(number, group.methods[0].dataset))
-        for number, group in enumerate(groups, start=1)
-        if (figure := figures.grid_figure(group, rows[number - 1] if rows else ()))
-    ]
+def encode_grids(
+    groups: Sequence[comparison.Benchmark], rows: Sequence[Sequence[str]] = ()
+) -> dict[str, bytes]:
+    """The picture grids' files, by their names."""
+    files: dict[str, bytes] = {}
+    for number, group in enumerate(groups, start=1):
+        if figure := figures.grid_figure(group, rows[number - 1] if rows else ()):
+            files |= figures.encode_figure(figure, _grid_stem(number, group.methods[0].dataset))
+    return files
 
 
 def slug(name: str) -> str:
@@ -125,7 +129,7 @@ def slug(name: str) -> str:
 
 
 def grid_names(datasets: Sequence[str]) -> list[str]:
-    """The files that `write_grids` may write for benchmarks of these names."""
+    """The files that `encode_grids` may give for benchmarks of these names."""
     stems = (_grid_stem(number, name) for number, name in enumerate(datasets, start=1))
     return [name for stem in stems for name in figures.file_names(stem)]
 

@@ -9,9 +9,11 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from sanet.errors import require_known_format, unreadable
-from sanet.io.writing import require_replaceable, require_suffix, write_text
+from sanet.io.writing import encode_text, require_suffix
 from sanet.metrics import CURVES, Convention
 from sanet.models.settings import Cost
+from sanet.results.claims import claim, require_replaceable
+from sanet.results.outputs import Output
 
 SCORE_FORMAT = 2
 """Format 1 lacks the digest of the masks."""
@@ -75,19 +77,21 @@ class ScoreFile(BaseModel):
 
     def save(self, path: str | Path, overwrite: bool = False) -> None:
         path = Path(path)
-        self.require_savable(path, overwrite)
+        require_suffix(path, [".json"])
 
         def relative(file: str) -> Path:
             same_drive = Path(file).anchor == path.resolve().anchor
             return Path(os.path.relpath(file, path.resolve().parent) if same_drive else file)
 
         fields = self._moved(relative).model_dump(exclude_none=True)
-        write_text(path, json.dumps(fields, indent=1))
+        output = Output(path, "scores")
+        with claim([output], overwrite) as files:
+            files.write(output, encode_text(json.dumps(fields, indent=1)))
 
     @classmethod
     def require_savable(cls, path: Path, overwrite: bool) -> None:
         require_suffix(path, [".json"])
-        require_replaceable([path], overwrite, is_ours=cls.load)
+        require_replaceable([Output(path, "scores")], overwrite)
 
     def _moved(self, move: Callable[[str], Path]) -> "ScoreFile":
         copy = self.model_copy(deep=True)

@@ -5,9 +5,8 @@ import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from sanet.io.writing import write_text
+from sanet.io.writing import encode_text
 from sanet.progress import printable
 
 TITLES = {
@@ -67,10 +66,10 @@ class Table:
     def file_names(stem: str) -> list[str]:
         return [f"{stem}.md", f"{stem}.csv", f"{stem}.tex"]
 
-    def write(self, stem: Path) -> None:
+    def encode(self, stem: str) -> dict[str, bytes]:
+        """Its three files, by their names."""
         texts = self.markdown(), self.csv(), self.latex()
-        for name, text in zip(self.file_names(stem.name), texts, strict=True):
-            write_text(stem.with_name(name), text)
+        return dict(zip(self.file_names(stem), map(encode_text, texts), strict=True))
 
     def markdown(self) -> str:
         def escaped(text: str) -> str:

@@ -8,8 +8,7 @@ from matplotlib.figure import Figure
 from torch import Tensor, nn
 
 from sanet.capture.capture import Capture
-from sanet.evaluation.figures import file_names, write_figure
-from sanet.evaluation.manifest import claimed
+from sanet.evaluation.figures import encode_figure, file_names
 from sanet.inference.clicks import Point, Prompt
 from sanet.inference.session import prepared
 from sanet.io.picture import Floats, to_uint8
@@ -17,6 +16,8 @@ from sanet.nn import load_network
 from sanet.nn.attention import CoAttention, Pair, SynergisticAttention
 from sanet.nn.fusion import ImageAttention, UpsamplingBlock
 from sanet.nn.plugged import Plugged
+from sanet.results.claims import claim_report
+from sanet.results.sources import Source
 
 STAGES = {
     SynergisticAttention: "SA",
@@ -45,7 +46,9 @@ def inspect(
     """
     Prompt.of([point] if point else [], (), None, False).require_within(capture.name, capture.size)
     output, (network, card) = Path(output), load_network(model, backbones)
-    with claimed(output, [*file_names("stages"), *file_names("co-attention")], overwrite):
+    names = [*file_names("stages"), *file_names("co-attention")]
+    source = Source(capture.name, capture.scene.files)
+    with claim_report(output, names, overwrite, source) as contents:
         stages, attended, outputs = _watched(network, prepared(capture, card.inputs))
         titles = ["Result", *(f"Side output {number}" for number in range(1, len(outputs)))]
         maps = [
@@ -61,7 +64,9 @@ def inspect(
                 for panel in _co_attention(f"SA {number}", module, pair, place)
             ]
             figures["co-attention"] = _sheet(capture, panels, maps[:1], place)
-        return [write_figure(figure, output / name) for name, figure in figures.items()]
+        for name, figure in figures.items():
+            contents |= encode_figure(figure, name)
+    return [output / f"{name}.png" for name in figures]
 
 
 def _watched(

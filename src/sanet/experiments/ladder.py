@@ -10,8 +10,7 @@ from sanet.datasets.check import shared_scenes
 from sanet.errors import SanetError, listing
 from sanet.evaluation.comparison import benchmarks
 from sanet.evaluation.evaluate import evaluate, require_whole
-from sanet.evaluation.manifest import claimed
-from sanet.evaluation.report import grid_names, slug, write_grids
+from sanet.evaluation.report import encode_grids, grid_names, slug
 from sanet.evaluation.score_file import ScoreFile
 from sanet.evaluation.tables import Table
 from sanet.experiments.table import ablation_table
@@ -19,6 +18,7 @@ from sanet.inference.model import load
 from sanet.models.families import Paper
 from sanet.nn import VARIANTS
 from sanet.progress import log
+from sanet.results.claims import claim_report
 from sanet.training.cache import digest
 from sanet.training.machine import Machine
 from sanet.training.recipe import Recipe, parsed_override
@@ -54,16 +54,19 @@ def ablate(
     labelled = [(_label(test), test) for test in tests]
     results: dict[str, list[list[ScoreFile]]] = {variant: [] for variant in variants}
     names = Table.file_names("table2") + grid_names([test.name for test in tests])
-    with claimed(output, names, overwrite):
+    with claim_report(output, names, overwrite) as contents:
         for number, ((variant, seed), each) in enumerate(recipes.items(), start=1):
             log.info("Run %d of %d: %s, seed %d", number, len(recipes), variant, seed)
             model = train(each, datasets, output / _folder(variant) / f"seed-{seed}", machine)
             results[variant].append(
-                [_scored(model, variant, test, label, machine) for label, test in labelled]
+                [
+                    _scored(model, variant, test, label, machine, overwrite)
+                    for label, test in labelled
+                ]
             )
         table = ablation_table(results, recipe)
-        table.write(output / "table2")
-        write_grids(benchmarks([scores for runs in results.values() for scores in runs[0]]), output)
+        first_runs = [scores for runs in results.values() for scores in runs[0]]
+        contents |= table.encode("table2") | encode_grids(benchmarks(first_runs))
     return table
 
 
@@ -102,11 +105,12 @@ def _label(test: Dataset) -> str:
     return f"{slug(test.name)}-{content}"
 
 
-def _scored(model: Path, variant: str, test: Dataset, label: str, machine: Machine) -> ScoreFile:
+def _scored(
+    model: Path, variant: str, test: Dataset, label: str, machine: Machine, overwrite: bool
+) -> ScoreFile:
     maps = model.parent / "scores" / label
     path = maps.with_suffix(".json")
     if not path.exists():
-        evaluate(load(model, machine.device), test, method=variant, maps=maps, overwrite=True).save(
-            path
-        )
+        loaded = load(model, machine.device)
+        evaluate(loaded, test, method=variant, maps=maps, overwrite=overwrite).save(path)
     return ScoreFile.load(path)

@@ -2,24 +2,30 @@
 
 import json
 import zlib
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
 
+from sanet.batch.jobs import Job, Reading, dataset_jobs
+from sanet.batch.planning import Plan, SceneOutputs, Writing, plan_batch
 from sanet.capture.capture import Capture
 from sanet.datasets import Dataset, Entry
 from sanet.datasets.discovery import SIMULATION_RECORD
-from sanet.datasets.pairing import by_scene
+from sanet.datasets.pairing import maps_by_scene
 from sanet.errors import SanetError, listing
 from sanet.io.images import resized
 from sanet.io.masks import read_depth, read_soft_mask
-from sanet.io.picture import Picture, to_unit
-from sanet.io.writing import require_outside, write_bytes, write_image, write_text
+from sanet.io.picture import Picture, Pixels, to_unit
+from sanet.io.writing import require_outside, write_text
 from sanet.optics.lens import Surface, disparity_of, layers_of
 from sanet.optics.simulate import sweep
 from sanet.optics.staging import DECOY_CHANCE, Staging, stage
 from sanet.progress import tracked
+from sanet.results.outputs import Output, Slices
+from sanet.results.records import Kind
+from sanet.results.sources import Source
 
 
 @dataclass(frozen=True)
@@ -40,51 +46,100 @@ def simulate(
     staging: Staging | None = None,
     disparity: str | Path | None = None,
     depth: str | Path | None = None,
+    *,
+    overwrite: bool = False,
+    skip_existing: bool = False,
 ) -> None:
     """Write `dataset` in the plain layout, with a simulated stack for each scene.
 
     Depths come from a folder of `disparity` maps (brighter is nearer) or `depth` maps (brighter is
     farther). Without either they are invented around the masks: with the subject staged as
     `staging` says, or in a mix of ways with decoys.
+
+    A file that its user has changed is an error, unless `skip_existing` keeps it and does only the
+    rest, or `overwrite` replaces it.
     """
     if [bool(staging), bool(disparity), bool(depth)].count(True) > 1:
         raise SanetError("give only one of --staging, --disparity and --depth")
     output, maps = Path(output), disparity or depth
-    measured = by_scene(Path(maps)) if maps else {}
+    measured = maps_by_scene(Path(maps), "depth") if maps else {}
     if not maps:
         dataset.require_masks()
     elif missing := [entry.name for entry in dataset if entry.name not in measured]:
         raise SanetError(f"{maps}: has no map for {listing(missing)}; add them; or use --list")
     require_outside([output], dataset.folders)
-    _claim(output, _Settings(dataset.name, slices, seed, staging, bool(maps)))
-    for entry in tracked(dataset, "Simulating", len(dataset)):
-        random = np.random.default_rng([seed, zlib.crc32(entry.name.encode(errors="replace"))])
-        image = Picture.of(Capture(entry.scene()).shown)
-        surfaces: list[Surface]
-        if entry.name in measured:
-            values = read_depth(measured[entry.name])
-            surfaces = layers_of(disparity_of(values, image.size, bool(depth)))
-        else:
-            assert entry.mask
-            mask = to_unit(resized(read_soft_mask(entry.mask), image.size))
-            surfaces = stage(mask, random, staging, 0 if staging else DECOY_CHANCE)
-        for index, pixels in enumerate(sweep(image.read(), surfaces, random, slices)):
-            write_image(output / "stacks" / entry.name / f"{index:02}.jpg", pixels, "slice")
-        _copy_labelled(entry, output)
-
-
-def _claim(output: Path, settings: _Settings) -> None:
-    record, text = output / SIMULATION_RECORD, json.dumps(asdict(settings), indent=1)
-    same = record.exists() and record.read_text(encoding="utf-8") == text
+    settings = _Settings(dataset.name, slices, seed, staging, bool(maps))
+    label, text = output / SIMULATION_RECORD, json.dumps(asdict(settings), indent=1)
+    same = label.exists() and label.read_text(encoding="utf-8") == text
     if not same and output.exists() and any(output.glob("[!.]*")):
         raise SanetError(
             f"{output}: holds other files or another simulation; choose an empty folder"
         )
-    write_text(record, text)
+    entries = {entry.name: entry for entry in dataset}
+    simulation = _Simulation(output, entries, measured, bool(depth), settings)
+    jobs = dataset_jobs(dataset, Reading())
+    plans = plan_batch(jobs, simulation, Writing(overwrite, skip_existing))
+    if not same:
+        write_text(label, text)
+    for plan in tracked(plans, "Simulating", len(plans)):
+        simulation.write(plan)
 
 
-def _copy_labelled(entry: Entry, output: Path) -> None:
-    """The image comes last, so that an interrupted scene is not part of the data set."""
-    for folder, source in (("masks", entry.mask), ("images", entry.image)):
-        if source:
-            write_bytes(output / folder / source.name, source.read_bytes())
+@dataclass(frozen=True)
+class _Simulation:
+    """Each scene's files: its slices, and copies of its image and its mask."""
+
+    root: Path
+    entries: Mapping[str, Entry]
+    measured: Mapping[str, Path]
+    brighter_is_farther: bool
+    settings: _Settings
+
+    def name(self, jobs: Sequence[Job]) -> list[SceneOutputs]:
+        return [self._name_scene(self.entries[job.name]) for job in jobs]
+
+    def write(self, plan: Plan) -> None:
+        entry, scene = self.entries[plan.job.name], plan.open()
+        with plan.claim() as files:
+            if isinstance(slices := plan.due.get("slice"), Slices):
+                image = Picture.of(Capture(scene).shown)
+                for index, pixels in enumerate(self._sweep(entry, image)):
+                    files.write_image(slices, pixels, path=slices.path_of(index))
+            for kind, original in _originals(entry).items():
+                if kind in plan.due:
+                    files.write(plan.due[kind], original.read_bytes())
+
+    def _name_scene(self, entry: Entry) -> SceneOutputs:
+        depth = [self.measured[entry.name]] if entry.name in self.measured else []
+        # The pictures come last, as they give the scene its place.
+        source = Source(entry.name, [*depth, *reversed(entry.files)])
+        settings = asdict(self.settings) | {"brighter_is_farther": self.brighter_is_farther}
+        first = self.root / "stacks" / entry.name / "00.jpg"
+        slices = Slices(first, "slice", source, settings, count=lambda: self.settings.slices)
+        outputs: dict[Kind, Output] = {"slice": slices}
+        for kind, original in _originals(entry).items():
+            folder = self.root / ("masks" if kind == "label" else "images")
+            outputs[kind] = Output(folder / original.name, kind, source)
+        return outputs
+
+    def _sweep(self, entry: Entry, image: Picture) -> Iterable[Pixels]:
+        name_seed = zlib.crc32(entry.name.encode(errors="replace"))
+        random, staging = (
+            np.random.default_rng([self.settings.seed, name_seed]),
+            self.settings.staging,
+        )
+        surfaces: list[Surface]
+        if entry.name in self.measured:
+            values = read_depth(self.measured[entry.name])
+            surfaces = layers_of(disparity_of(values, image.size, self.brighter_is_farther))
+        else:
+            assert entry.mask
+            mask = to_unit(resized(read_soft_mask(entry.mask), image.size))
+            surfaces = stage(mask, random, staging, 0 if staging else DECOY_CHANCE)
+        return sweep(image.read(), surfaces, random, self.settings.slices)
+
+
+def _originals(entry: Entry) -> dict[Kind, Path]:
+    """The image comes last, so that a scene is whole by the time it is part of the data set."""
+    files: dict[Kind, Path | None] = {"label": entry.mask, "image": entry.image}
+    return {kind: path for kind, path in files.items() if path}

@@ -14,6 +14,7 @@ from sanet.inference.session import Engine, Session, prepared
 from sanet.models.files import find_model
 from sanet.models.graph import OnnxEngine
 from sanet.models.segmenter import Segmenter
+from sanet.results.sources import digest_file
 
 
 def load(
@@ -24,19 +25,25 @@ def load(
     ONNX files run in onnxruntime, and so do the two shipped models unless `device` names a GPU;
     .safetensors files run in torch. `backbones` is a folder to use in place of the hub.
     """
-    on_cpu = device in ("auto", "cpu")
-    path = find_model(model, ".onnx" if on_cpu else ".safetensors")
+    path = find_model_file(model, device)
     folder = Path(backbones) if backbones else None
     if path.suffix == ".onnx":
-        return Model(OnnxEngine(path, device, folder), folder)
+        return Model(OnnxEngine(path, device, folder), path, folder)
     from sanet.inference.torch_engine import TorchEngine
 
-    return Model(TorchEngine(path, device, folder), folder)
+    return Model(TorchEngine(path, device, folder), path, folder)
+
+
+def find_model_file(model: str | Path, device: str) -> Path:
+    """The file that `load` opens."""
+    return find_model(model, ".onnx" if device in ("auto", "cpu") else ".safetensors")
 
 
 class Model:
-    def __init__(self, engine: Engine, backbones: Path | None = None) -> None:
+    def __init__(self, engine: Engine, file: Path, backbones: Path | None = None) -> None:
         self.engine, self.card = engine, engine.card
+        self.digest = digest_file(file)
+        """Tells this model from any other, in the records of its results."""
         self.segmenter = cache(partial(Segmenter, backbones))
 
     def encode(self, capture: Capture) -> Session:

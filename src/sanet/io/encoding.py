@@ -5,30 +5,51 @@ import struct
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image, PngImagePlugin, TiffImagePlugin
 from PIL.ExifTags import Base
 
+from sanet.errors import SanetError
 from sanet.io.images import range_gain
-from sanet.io.metadata import MARK, Metadata
+from sanet.io.marks import MARK
+from sanet.io.metadata import Metadata
 from sanet.io.picture import Pixels, Raster, to_uint8
+
+LOSSLESS = (".png", ".tif", ".tiff")
+WRITABLE = (*LOSSLESS, ".jpg", ".jpeg")
 
 _INCH = {"um": 25400, "micron": 25400, "µm": 25400, r"\u00B5m": 25400, "mm": 25.4, "cm": 2.54}
 """In a microscope's units."""
 _PNG_HEADER = 33
 
 
-def png(raster: Raster, metadata: Metadata) -> bytes:
+def encode_image(
+    path: Path, pixels: Pixels | Raster, kind: str, metadata: Metadata | None = None
+) -> bytes:
+    """Grey, RGB or a raster in the format of `path`, marked as our `kind` of picture."""
+    raster = pixels if isinstance(pixels, Raster) else Raster(np.atleast_3d(pixels))
+    require_channels_fit(path, raster.values.shape[2])
+    encoders = {".png": png, ".tif": tiff, ".tiff": tiff, ".jpg": jpeg, ".jpeg": jpeg}
+    return encoders[path.suffix.lower()](raster, metadata or Metadata(), f"{MARK} {kind}")
+
+
+def require_channels_fit(path: Path, channels: int) -> None:
+    if channels not in (1, 3) and not path.suffix.lower().startswith(".tif"):
+        raise SanetError(f"{path}: cannot hold {channels} channels; write a .tif")
+
+
+def png(raster: Raster, metadata: Metadata, software: str) -> bytes:
     """Pillow writes no 16-bit colour, and libpng's wrapper no metadata."""
     import imagecodecs
 
-    chunks = {b"tEXt": b"Software\0" + _software(metadata).encode()}
+    chunks = {b"tEXt": b"Software\0" + software.encode()}
     if profile := metadata.profile_for(raster.values.shape[2]):
         chunks[b"iCCP"] = b"ICC\0\0" + zlib.compress(profile)
     if metadata.tags:
-        chunks[b"eXIf"] = _exif(metadata).tobytes().removeprefix(b"Exif\0\0")
+        chunks[b"eXIf"] = _exif(metadata, software).tobytes().removeprefix(b"Exif\0\0")
     if dpi := _dpi(metadata, most=1e8):
         chunks[b"pHYs"] = struct.pack(">IIB", *(round(each / 0.0254) for each in dpi), 1)
     # In a photograph, a search for repeats takes three times as long and finds nothing.
@@ -41,7 +62,7 @@ def png(raster: Raster, metadata: Metadata) -> bytes:
     return file.getvalue()
 
 
-def jpeg(raster: Raster, metadata: Metadata) -> bytes:
+def jpeg(raster: Raster, metadata: Metadata, software: str) -> bytes:
     """JPEG holds neither counts nor alpha, so it gets the picture as it is shown."""
     deep = raster.values.dtype == np.uint16
     pixels = to_uint8(raster.shown(range_gain([raster.values]) if deep else 1))
@@ -51,14 +72,14 @@ def jpeg(raster: Raster, metadata: Metadata) -> bytes:
         "JPEG",
         quality=95,
         subsampling=0,
-        exif=_exif(metadata),
+        exif=_exif(metadata, software),
         icc_profile=metadata.profile_for(raster.values.shape[2]),
         dpi=_dpi(metadata, most=65535) or (0, 0),
     )
     return file.getvalue()
 
 
-def tiff(raster: Raster, metadata: Metadata) -> bytes:
+def tiff(raster: Raster, metadata: Metadata, software: str) -> bytes:
     """With a scale, or with channels that are not colours, it is ImageJ's kind of TIFF."""
     import tifffile
 
@@ -90,7 +111,7 @@ def tiff(raster: Raster, metadata: Metadata) -> bytes:
         compression="zlib",
         compressionargs={"level": 3},
         predictor=values.dtype.kind == "u",
-        software=_software(metadata),
+        software=software,
         iccprofile=metadata.profile_for(raster.values.shape[2]),
         extratags=[
             *((tag, "s", 0, _raw(text), True) for tag, text in texts.items()),
@@ -123,9 +144,9 @@ def _interleaved(raster: Raster) -> Pixels:
     return np.ascontiguousarray(values[..., 0] if values.shape[2] == 1 else values)
 
 
-def _exif(metadata: Metadata) -> Image.Exif:
+def _exif(metadata: Metadata, software: str) -> Image.Exif:
     exif = Image.Exif()
-    exif.update(_writable(metadata.tags) | {Base.Software: _software(metadata)})
+    exif.update(_writable(metadata.tags) | {Base.Software: software})
     return exif
 
 
@@ -149,10 +170,6 @@ def _writable(tags: Mapping[int, Any], group: int | None = None) -> dict[int, An
 def _raw(text: str) -> bytes:
     """Pillow reads a tag's bytes as Latin-1, but would write "©" as "?"."""
     return text.encode("latin-1", "replace")
-
-
-def _software(metadata: Metadata) -> str:
-    return f"{MARK} {metadata.kind}"
 
 
 def _dpi(metadata: Metadata, most: float) -> tuple[float, float] | None:

@@ -9,9 +9,6 @@ from typing import Any, NamedTuple
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
-MARK = "sanet"
-"""Our files name their software as this word and their kind, such as "sanet mask"."""
-
 _KEPT = (
     *(Base.Make, Base.Model, Base.Artist, Base.Copyright, Base.DateTime, Base.ImageDescription),
     *(Base.XPTitle, Base.XPAuthor, Base.XPComment, Base.XPKeywords, Base.Rating),
@@ -42,8 +39,6 @@ class Metadata:
     scale: Scale | None = None
     orientation: int = 1
     """The EXIF orientation that decoding has applied."""
-    kind: str | None = None
-    """What it is, if we wrote it."""
 
     def profile_for(self, channels: int) -> bytes | None:
         """The profile, if it describes that many channels."""
@@ -59,13 +54,11 @@ class Metadata:
 
             profile = imagecodecs.cms_profile("adobergb")
         dpi = tuple(map(float, info.get("dpi", ())))
-        software = str(info.get("Software") or exif.get(Base.Software, "")).split()
         return cls(
             profile,
             tags,
             (dpi[0], dpi[1]) if dpi and all(1 < each < 1e8 for each in dpi) else None,
             orientation=exif.get(Base.Orientation, 1),
-            kind=software[1] if len(software) == 2 and software[0] == MARK else None,
         )
 
     @property

@@ -1,5 +1,6 @@
 """What file names say: which files count, and in what order."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
@@ -21,12 +22,14 @@ def scene_name(path: Path) -> str:
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
     """The folder's visible files of these types, in numeric order."""
     return in_order(
-        path for path in _visible(folder) if path.suffix.lower() in suffixes and not path.is_dir()
+        folder / entry.name
+        for entry in _visible(folder)
+        if os.path.splitext(entry.name)[1].lower() in suffixes and not entry.is_dir()
     )
 
 
 def folders_in(folder: Path) -> list[Path]:
-    return in_order(path for path in _visible(folder) if path.is_dir())
+    return in_order(folder / entry.name for entry in _visible(folder) if entry.is_dir())
 
 
 def in_order(paths: Iterable[Path]) -> list[Path]:
@@ -67,5 +70,10 @@ def as_grid(paths: Sequence[Path]) -> list[list[int]] | None:
     return [[cells[row, column] for column in columns] for row in rows]
 
 
-def _visible(folder: Path) -> Iterable[Path]:
-    return (path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
+def is_visible(name: str) -> bool:
+    return not name.startswith((".", "__MACOSX"))
+
+
+def _visible(folder: Path) -> list[os.DirEntry[str]]:
+    with os.scandir(folder) as entries:
+        return [entry for entry in entries if is_visible(entry.name)]

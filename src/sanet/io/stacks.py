@@ -8,15 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from sanet.errors import SanetError, listing
+from sanet.errors import SanetError
 from sanet.io.arrays import mat_frames, npy_frames
-from sanet.io.decoding import CAMERA_RAW, DEVELOPED, IMAGE_SUFFIXES, open_frames, require_file
+from sanet.io.decoding import CAMERA_RAW, IMAGE_SUFFIXES, open_frames, require_file
 from sanet.io.images import developed
 from sanet.io.lytro import lfp_frames
-from sanet.io.names import files_in
 from sanet.io.picture import Picture, Raster, Stack
 from sanet.io.samples import reoriented, require_within_limits
-from sanet.progress import log
 
 VIDEO = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".webm"}
 CONTAINERS = VIDEO | {".lfp", ".mat", ".npy"}
@@ -39,11 +37,6 @@ def open_slices(files: Sequence[Path]) -> list[Picture]:
     if len(files) == 1:
         return _frames(files[0])
     found = dict(zip(files, _one_each(files), strict=True))
-    # A stack made of nothing but fusions is meant so: deep subjects are fused in slabs.
-    results = [path for path, each in found.items() if each.metadata.kind not in (None, "slice")]
-    if 0 < len(results) < len(found):
-        log.info("Left out, as sanet wrote it and it is no slice: %s", listing(results, 5))
-        found = {path: each for path, each in found.items() if path not in results}
     return _channels_joined(found) or _as_taken(found)
 
 
@@ -52,23 +45,6 @@ def as_one_stack(slices: Stack) -> list[Picture]:
     usual = Counter(each.metadata.orientation for each in slices).most_common(1)
     turned = [reoriented(each, usual[0][0]) for each in slices]
     return developed(turned if len({each.size for each in turned}) == 1 else slices)
-
-
-def image_files(folder: Path) -> list[Path]:
-    """The folder's images. Raw files count only if nothing was developed beside them."""
-    images, raws = files_in(folder, DEVELOPED), files_in(folder, IMAGE_SUFFIXES - DEVELOPED)
-    return raws if len(images) < len(raws) / 2 else images
-
-
-def stack_files(path: Path) -> list[Path]:
-    """The files that make the stack at `path`, a file or a folder."""
-    if not path.is_dir():
-        require_file(path)
-        return [path]
-    files = image_files(path) or files_in(path, CONTAINERS)
-    if not files:
-        raise SanetError(f"{path}: holds no slices; name the folder that holds the images")
-    return files
 
 
 def _one_each(files: Sequence[Path]) -> list[Picture]:

@@ -1,75 +1,92 @@
-"""The one writer: no reader meets half a file, and nothing is replaced that we did not write."""
+"""Files that no reader meets half written, and names under which they may be written."""
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
+import secrets
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import numpy as np
+from sanet.errors import SanetError
 
-from sanet.errors import SanetError, listing
-from sanet.io import encoding
-from sanet.io.decoding import open_frames
-from sanet.io.metadata import Metadata
-from sanet.io.picture import Pixels, Raster
-
-LOSSLESS = (".png", ".tif", ".tiff")
-WRITABLE = (*LOSSLESS, ".jpg", ".jpeg")
+UNFINISHED = ".unfinished-"
+ABANDONED_AFTER = 7 * 24 * 3600
+"""In seconds. No run keeps a file unfinished for so long."""
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """A hidden file to write, which takes the place of `path` once it is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(
-        f".unfinished-{os.getpid()}-{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16]}{path.suffix}"
-    )
+    unfinished = unfinished_path(path)
     try:
-        yield unfinished
-        unfinished.replace(path)
-    except OSError as error:
-        if error.filename not in (None, str(unfinished)):
-            raise
-        raise OSError(error.errno, error.strerror, str(path)) from error
+        with blaming(path):
+            yield unfinished
+            unfinished.replace(path)
     finally:
         with suppress(OSError):
             unfinished.unlink()
 
 
-@contextmanager
-def all_or_none() -> Iterator[Callable[[Path], Path]]:
-    """Gives hidden names for a set of files, which all take their places only if all goes well."""
-    with ExitStack() as files:
-        yield lambda path: files.enter_context(atomic(path))
-
-
 def write_bytes(path: Path, content: bytes) -> None:
-    """Libraries encode into memory: some of their own writers overlook a disk that is full."""
+    """For sanet's own state. Results are written through `sanet.results.claims`."""
     with atomic(path) as unfinished:
         unfinished.write_bytes(content)
 
 
 def write_text(path: Path, text: str) -> None:
-    write_bytes(path, text.encode("utf-8", "backslashreplace"))
+    write_bytes(path, encode_text(text))
 
 
-def write_image(
-    path: Path, pixels: Pixels | Raster, kind: str, source: Metadata | None = None
-) -> None:
-    """Write grey, RGB or a raster, marked as our `kind` of file, with its source's metadata."""
-    require_suffix(path, WRITABLE)
-    raster = pixels if isinstance(pixels, Raster) else Raster(np.atleast_3d(pixels))
-    require_channels_fit(path, raster.values.shape[2])
-    encoders = {".png": encoding.png, ".tif": encoding.tiff, ".tiff": encoding.tiff}
-    encode = encoders.get(path.suffix.lower(), encoding.jpeg)
-    write_bytes(path, encode(raster, replace(source or Metadata(), kind=kind)))
+def encode_text(text: str) -> bytes:
+    return text.encode("utf-8", "backslashreplace")
 
 
-def require_channels_fit(path: Path, channels: int) -> None:
-    if channels not in (1, 3) and not path.suffix.lower().startswith(".tif"):
-        raise SanetError(f"{path}: cannot hold {channels} channels; write a .tif")
+def rename_all(renames: Sequence[tuple[Path, Path]]) -> None:
+    """Give each file its new name, in order. If that fails or is interrupted, all go back."""
+    begun = []
+    try:
+        for source, target in renames:
+            begun.append((source, target))
+            with blaming(source if target.name.startswith(UNFINISHED) else target):
+                source.replace(target)
+    except BaseException:
+        for source, target in reversed(begun):
+            if not os.path.lexists(source):
+                with suppress(OSError):
+                    target.replace(source)
+        raise
+
+
+def unfinished_path(path: Path) -> Path:
+    """A new hidden name beside `path`, from which `remove_unfinished` can tell whose it is."""
+    return path.with_name(f"{UNFINISHED}{secrets.token_hex(6)}-{_tag(path)}{path.suffix}")
+
+
+def remove_unfinished(paths: Iterable[Path]) -> None:
+    """Delete what killed runs left of these files. Other shards may be writing the rest."""
+    tags = defaultdict(set)
+    for path in paths:
+        tags[path.parent].add(_tag(path))
+    for folder, own_tags in tags.items():
+        for leftover in folder.glob(f"{UNFINISHED}*"):
+            with suppress(OSError):
+                age = time.time() - leftover.lstat().st_ctime
+                if leftover.stem.rpartition("-")[2] in own_tags or age > ABANDONED_AFTER:
+                    leftover.unlink()
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """An error of the disk names `path`, and not a hidden file that stands in for it."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename not in (None, str(path)) and UNFINISHED not in str(error.filename):
+            raise
+        raise OSError(error.errno, error.strerror, str(path)) from error
 
 
 def require_suffix(path: Path, suffixes: Iterable[str]) -> None:
@@ -79,45 +96,8 @@ def require_suffix(path: Path, suffixes: Iterable[str]) -> None:
         raise SanetError(f"{path}: is a folder; name a file to write")
 
 
-def is_our_image(path: Path) -> bool:
-    """Editors put their own name in place of ours, so a retouched file is its user's."""
-    return bool(open_frames(path)[0].metadata.kind)
-
-
-def require_replaceable(
-    outputs: Iterable[Path],
-    overwrite: bool,
-    inputs: Iterable[Path] = (),
-    is_ours: Callable[[Path], object] = is_our_image,
-) -> None:
-    """Refuse to replace an input, or without `overwrite` any file but our own."""
-
-    def identity(path: Path) -> tuple[int, int]:
-        """Links and case-blind disks hide nothing from this."""
-        status = path.stat()
-        return status.st_dev, status.st_ino
-
-    def is_foreign(path: Path) -> bool:
-        with suppress(SanetError):
-            return path.stat().st_size > 0 and not is_ours(path)
-        return True
-
-    existing = [path for path in outputs if path.exists()]
-    taken = {identity(path) for path in inputs if path.exists()} if existing else set()
-    for path in existing:
-        if identity(path) in taken:
-            raise SanetError(f"{path}: is also an input; choose another output")
-        if path.is_dir():
-            raise SanetError(f"{path}: is a folder; name a file to write")
-    if not overwrite and (foreign := list(filter(is_foreign, existing))):
-        raise SanetError(
-            f"{listing(foreign, 1)}: exists, and is not marked as written by sanet; "
-            "choose another output; or replace it with --overwrite"
-        )
-
-
 def require_outside(outputs: Iterable[Path], folders: Iterable[Path]) -> None:
-    """A file written among slices would be read back as one."""
+    """Other programs would read a file that lies among slices as one of them."""
     inputs = {folder.resolve(): folder for folder in set(folders)}
     for output in outputs:
         place = output.resolve()
@@ -125,3 +105,7 @@ def require_outside(outputs: Iterable[Path], folders: Iterable[Path]) -> None:
             raise SanetError(
                 f"{output}: lies in the input folder {inputs[folder]}; write it elsewhere"
             )
+
+
+def _tag(path: Path) -> str:
+    return hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16]

@@ -9,11 +9,12 @@ from torch import Tensor
 
 from sanet.errors import SanetError, unreadable
 from sanet.io.decoding import require_file
-from sanet.io.writing import require_replaceable, require_suffix
+from sanet.io.writing import require_suffix
 from sanet.models.card import Card, new_card
 from sanet.models.families import Paper
-from sanet.models.files import read_card
 from sanet.nn import storage
+from sanet.results.claims import claim
+from sanet.results.outputs import Output
 
 _RENAMES = [
     (r"^image_encoder", "encoder_rgb"),
@@ -51,9 +52,9 @@ _RENAMES = [
 
 def convert(checkpoint: str | Path, output: str | Path, overwrite: bool = False) -> Card:
     """Write the authors' SANet_final.pth as a .safetensors file with a card."""
-    checkpoint, output = Path(checkpoint), Path(output)
-    require_suffix(output, [".safetensors"])
-    require_replaceable([output], overwrite, [checkpoint], read_card)
+    checkpoint, result = Path(checkpoint), Output(Path(output), "model")
+    require_suffix(result.path, [".safetensors"])
+    files = claim([result], overwrite, [checkpoint])
     theirs = storage.without_wrappers(_read(checkpoint))
     card = new_card("SA-Net", Paper()).model_copy(
         update={"notes": f"Converted from {checkpoint.name}; its makers' terms apply."}
@@ -63,7 +64,8 @@ def convert(checkpoint: str | Path, output: str | Path, overwrite: bool = False)
     expected = {_authors_key(key): tensor for key, tensor in ours.items()}
     storage.require_same_tensors(theirs, expected, checkpoint)
     network.load_state_dict({key: theirs[_authors_key(key)] for key in ours})
-    storage.save_network(network, card, output)
+    with files:
+        files.write(result, storage.encode_network(network, card))
     return card
 
 

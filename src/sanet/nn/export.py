@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from sanet.capture.sample import sample_scene
 from sanet.errors import SanetError
 from sanet.io.picture import Floats
-from sanet.io.writing import atomic, require_replaceable, require_suffix
+from sanet.io.writing import require_suffix
 from sanet.models import hub
-from sanet.models.files import CARD_KEY, read_card
+from sanet.models.files import CARD_KEY
 from sanet.models.graph import OnnxEngine
 from sanet.models.preprocess import prepare
 from sanet.nn import load_network
@@ -19,6 +19,8 @@ from sanet.nn.cost import counted
 from sanet.nn.lowering import lower
 from sanet.nn.shrinking import halve, quantise
 from sanet.nn.tracing import leave_out, traced
+from sanet.results.claims import claim
+from sanet.results.outputs import Output
 
 TOLERANCE = 0.01
 """In logits of up to 10. Rounding grows with larger ones, and the limit with it."""
@@ -36,9 +38,9 @@ def export(
 
     With `int8`, a frozen backbone is then made to compute in 8 bits.
     """
-    output = Path(output)
-    require_suffix(output, [".onnx"])
-    require_replaceable([output], overwrite, is_ours=read_card)
+    result = Output(Path(output), "model", settings={"int8": int8})
+    require_suffix(result.path, [".onnx"])
+    files = claim([result], overwrite)
     network, card = load_network(model, backbones)
     if int8 and not card.frozen_backbone:
         raise SanetError(f"{model}: has no frozen backbone to run in 8 bits; leave out --int8")
@@ -55,10 +57,10 @@ def export(
     if card.frozen_backbone:
         leave_out(graph, hub.fetch(card.frozen_backbone, backbones))
     halve(graph)
-    with atomic(output) as unfinished:
+    with files:
 
         def written() -> Floats:
-            unfinished.write_bytes(graph.SerializeToString())
+            unfinished = files.write(result, graph.SerializeToString())
             return OnnxEngine(unfinished, backbones=backbones)(*inputs)
 
         difference = np.abs(written() - expected).max()

@@ -22,12 +22,16 @@ def own_tensors(network: nn.Module) -> dict[str, Tensor]:
 
 
 def save_network(network: nn.Module, card: Card, path: str | Path) -> None:
+    # safetensors' own save_file would make the file readable by its owner alone.
+    write_bytes(Path(path), encode_network(network, card))
+
+
+def encode_network(network: nn.Module, card: Card) -> bytes:
     # Copies, as safetensors refuses tied weights.
     tensors = {
         key: tensor.cpu().clone().contiguous() for key, tensor in own_tensors(network).items()
     }
-    # save_file would make the file readable by its owner alone.
-    write_bytes(Path(path), safetensors.torch.save(tensors, {CARD_KEY: card.model_dump_json()}))
+    return safetensors.torch.save(tensors, {CARD_KEY: card.model_dump_json()})
 
 
 def load_network(name: str | Path, backbones: Path | None = None) -> tuple[nn.Module, Card]:

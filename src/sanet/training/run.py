@@ -14,9 +14,14 @@ from filelock import FileLock, Timeout
 
 from sanet.datasets.discovery import DRAWN
 from sanet.errors import SanetError, listing, require_known_format, unreadable
-from sanet.io.writing import write_bytes, write_text
+from sanet.io.writing import encode_text, write_bytes, write_text
 from sanet.models.families import upgraded
 from sanet.models.files import NAMES
+from sanet.progress import log
+from sanet.results.claims import Claim
+from sanet.results.outputs import Output
+from sanet.results.records import read_record
+from sanet.training.machine import is_first_process
 from sanet.training.recipe import Recipe, recipe_of
 from sanet.training.splits import SPLIT_SEED, Splits
 from sanet.training.stages import stage_at
@@ -101,10 +106,14 @@ class Run:
         else:
             record = {"format": RUN_FORMAT, "recipe": recipe.settings(), "scenes": scenes}
             write_text(self.record, json.dumps(record, indent=1))
-        write_text(self.folder / "recipe.toml", recipe.as_toml())
+        if not is_first_process():
+            return
+        if objection := _objection(self.result):
+            raise SanetError(f"{self.result}: {objection}; move it away to go on with the run")
+        _publish(self.folder / "recipe.toml", encode_text(recipe.as_toml()))
         for name, held_out in splits.held_out.items():
             lines = [f"# Test scenes of {DRAWN} (seed {SPLIT_SEED})", *held_out, ""]
-            write_text(self.folder / f"{name}-test.txt", "\n".join(lines))
+            _publish(self.folder / f"{name}-test.txt", encode_text("\n".join(lines)))
 
     def save(self, progress: Progress, states: dict[str, Any]) -> None:
         content = io.BytesIO()
@@ -123,14 +132,14 @@ class Run:
         table = csv.DictWriter(text, list(history[0]))
         table.writeheader()
         table.writerows(history)
-        write_text(self.folder / "log.csv", text.getvalue())
+        _publish(self.folder / "log.csv", encode_text(text.getvalue()))
 
     def finish(self, epochs: int) -> None:
         if (done := self.restore()[0].epoch) < epochs:
             raise SanetError(
                 f"{self.folder}: stopped after {done} epochs; the same command resumes"
             )
-        write_bytes(self.result, self.best.read_bytes())
+        _publish(self.result, self.best.read_bytes())
         for leftover in self.folder.glob(".unfinished-*"):
             leftover.unlink(missing_ok=True)
 
@@ -161,6 +170,21 @@ class Run:
                 f"{self.folder}: holds another run ({listing(changes, 4)}); "
                 "train its recipe.toml on its scenes to resume it, or choose another folder"
             )
+
+
+def _publish(path: Path, content: bytes) -> None:
+    """Write one of the files that users read. Training goes on without one that they changed."""
+    if objection := _objection(path):
+        log.info("%s: %s, and so is kept as it is", path, objection)
+        return
+    output = Output(path, "run")
+    with Claim([output], overwrite=True) as files:
+        files.write(output, content)
+
+
+def _objection(path: Path) -> str | None:
+    """Earlier versions kept no records, and their runs must resume."""
+    return Output(path, "run").objection(path) if path.exists() and read_record(path) else None
 
 
 def _extended_share(begun: Recipe, epochs: int) -> float:

@@ -15,10 +15,10 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
+from sanet.batch.jobs import Job, Reading
 from sanet.capture.sample import sample_scene
 from sanet.errors import SanetError, described
 from sanet.inference.backgrounds import Background
-from sanet.inference.jobs import Job, Reading
 from sanet.inference.model import Model
 from sanet.io.images import open_image
 from sanet.io.stacks import CONTAINERS, STACK_SUFFIXES
@@ -66,7 +66,7 @@ class Viewer:
             task.cancelled |= task.id == number
 
     def add_sample(self) -> list[str]:
-        return self.library.add([Job("motorcycle", sample_scene, [], [], Reading())])
+        return self.library.add([Job("motorcycle", sample_scene, Reading())])
 
     def first_look(self, key: str, side: Side) -> Response:
         with self.library[key].blamed():
@@ -122,7 +122,8 @@ class Viewer:
         items = [self.library[key] for key in export.scenes]
         inputs = [file for item in self.library for file in item.job.files]
         with self.tasks.running("Exporting") as task:
-            write = batches.exporter(export, self._background(export.background), items, inputs)
+            background = self._background(export.background)
+            write = batches.exporter(export, self.desk.model, background, items, inputs)
             done = batches.work_through(self.desk.model, items, task, write)
         return {"done": done, "failed": len(items) - done}
 

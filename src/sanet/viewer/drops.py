@@ -9,8 +9,9 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeInt
 
+from sanet.batch.discovery import find_jobs
+from sanet.batch.jobs import Job, Reading
 from sanet.errors import SanetError, require_known_format, unreadable
-from sanet.inference.jobs import Job, Reading, gathered_jobs
 from sanet.io.names import files_in, folders_in
 from sanet.io.stacks import STACK_SUFFIXES
 from sanet.io.writing import atomic, write_text
@@ -119,4 +120,4 @@ def _jobs_in(folder: Path) -> list[Job]:
     if record["separate"]:
         inner = [folder, *folders_in(folder)]
         paths = [file for each in inner for file in files_in(each, STACK_SUFFIXES)]
-    return [job for path in paths for job in gathered_jobs(path, Reading())]
+    return [job for path in paths for job in find_jobs([path], Reading())]

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from sanet.batch.jobs import Job
 from sanet.errors import SanetError, described
 from sanet.inference.confidence import LOOK_BELOW
-from sanet.inference.jobs import Job
 from sanet.inference.prediction import Prediction
 from sanet.progress import printable
 from sanet.viewer.edits import Edits, read_edits, write_edits

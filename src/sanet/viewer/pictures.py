@@ -14,6 +14,7 @@ from sanet.inference.prediction import Prediction
 from sanet.inference.preview import overlay
 from sanet.io import encoding
 from sanet.io.images import averaged, fitted, thumbnail
+from sanet.io.marks import MARK
 from sanet.io.metadata import Metadata
 from sanet.io.picture import Box, Pixels, Raster, from_unit, to_uint8
 
@@ -94,8 +95,9 @@ def first_look(scene: Scene, side: int) -> Encoded:
 def encoded(pixels: Pixels, source: Metadata) -> Encoded:
     pixels, metadata = to_uint8(pixels), Metadata(source.profile)
     if pixels.shape[2] == 4:
-        return Encoded(encoding.png(Raster(pixels[..., :3], pixels[..., 3]), metadata), "image/png")
-    return Encoded(encoding.jpeg(Raster(pixels), metadata), "image/jpeg")
+        raster = Raster(pixels[..., :3], pixels[..., 3])
+        return Encoded(encoding.png(raster, metadata, f"{MARK} preview"), "image/png")
+    return Encoded(encoding.jpeg(Raster(pixels), metadata, f"{MARK} preview"), "image/jpeg")
 
 
 def _slice_reader(prediction: Prediction) -> Callable[[int], Pixels]:

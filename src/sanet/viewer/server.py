@@ -13,9 +13,10 @@ from typing import Any
 import platformdirs
 import uvicorn
 
+from sanet.batch.discovery import find_jobs
+from sanet.batch.jobs import Reading, dataset_jobs
 from sanet.datasets import open_dataset
 from sanet.errors import SanetError
-from sanet.inference.jobs import Reading, dataset_jobs, gathered_jobs
 from sanet.inference.model import Model, load
 from sanet.io.writing import require_outside
 from sanet.progress import log
@@ -38,7 +39,10 @@ def view(
 ) -> None:
     """Print the viewer's address, and serve it until Ctrl-C."""
     reading = reading or Reading()
-    jobs = [job for path in paths for job in gathered_jobs(Path(path), reading)]
+    for path in paths:
+        if not Path(path).exists():
+            raise SanetError(f"{path}: no such file or folder; check the path")
+    jobs = find_jobs(list(map(Path, paths)), reading)
     jobs += dataset_jobs(open_dataset(data), reading) if data else []
     folder = Path(workspace or platformdirs.user_data_path("sanet", False) / "viewer").absolute()
     require_outside([folder], (each for job in jobs for each in job.folders))

@@ -1,0 +1,1 @@
+"""Which scenes a path holds, which files each gives, and what is done already."""

@@ -1,0 +1,93 @@
+"""The scenes of a batch, found but not yet read."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sanet.capture.folders import source_files
+from sanet.capture.grouping import Grouping
+from sanet.capture.opening import name_of, narrowed, open_groups, open_scene
+from sanet.capture.scene import Scene
+from sanet.datasets import Dataset
+from sanet.errors import SanetError
+from sanet.io.views import Grid
+from sanet.results.inputs import Rank, rank_of
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How every scene of a batch is read."""
+
+    grid: Grid | None = None
+    frames: range | None = None
+    align: bool = True
+    group: Grouping | None = None
+
+    def settings(self) -> dict[str, Any]:
+        """For a result's record."""
+        return vars(self) | {"frames": self.frames and repr(self.frames)}
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    opener: Callable[[], Scene]
+    reading: Reading
+    inputs: Sequence[Path] = ()
+    """The files that its results are made from."""
+    files: Sequence[Path] = ()
+    """Those, and the ones that they came with: a data set's mask, or the rest of a card."""
+    folders: Sequence[Path] = ()
+    """Those that are read whole, and so must not receive outputs."""
+
+    def open(self) -> Scene:
+        return narrowed(self.opener(), self.reading.frames, self.reading.align)
+
+
+def scene_jobs(path: Path, reading: Reading) -> list[Job]:
+    """The one scene at `path`, or each of the stacks into which it is to be grouped."""
+    whole = _job([path], partial(open_scene, path, grid=reading.grid), reading)
+    if not reading.group:
+        return [whole]
+    try:
+        scenes = open_groups(path, reading.group)
+    except SanetError as error:
+        return [replace(whole, opener=partial(_fail, error))]
+    return [
+        replace(whole, name=scene.name, opener=partial(replace, scene), inputs=scene.files)
+        for scene in scenes
+    ]
+
+
+def pair_job(image: Path | None, stack: Path | None, reading: Reading) -> Job:
+    given = [part for part in (image, stack) if part]
+    return _job(given, partial(open_scene, image=image, stack=stack, grid=reading.grid), reading)
+
+
+def dataset_jobs(dataset: Dataset, reading: Reading) -> list[Job]:
+    """Results may go beside loose photographs, and into a folder that holds only such results."""
+    folders = [] if dataset.layout == "photographs" else dataset.folders
+    folders = [folder for folder in folders if rank_of(folder) <= Rank.SCENE_RESULT]
+    return [
+        Job(entry.name, entry.scene, reading, entry.pictures, entry.files, folders)
+        for entry in dataset
+    ]
+
+
+def _job(given: Sequence[Path], opener: Callable[[], Scene], reading: Reading) -> Job:
+    files, folders = [], []
+    for part in given:
+        if part.is_file():
+            files.append(part)
+        elif part.is_dir():
+            with suppress(SanetError, OSError):  # it is reported in its turn
+                files += source_files(part)
+                folders.append(files[-1].parent)
+    return Job(name_of(given[0]), opener, reading, files or given, files, folders)
+
+
+def _fail(error: SanetError) -> Scene:
+    raise error

@@ -1,0 +1,201 @@
+"""The one way to write results: checked before the work, and again as they take their places."""
+
+import hashlib
+import os
+import shutil
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from sanet.errors import SanetError, listing
+from sanet.io.encoding import encode_image
+from sanet.io.metadata import Metadata
+from sanet.io.picture import Pixels, Raster
+from sanet.io.writing import blaming, remove_unfinished, rename_all, unfinished_path
+from sanet.progress import tracked
+from sanet.results.outputs import Output, Slices
+from sanet.results.records import RECORDS, Record, record_path
+from sanet.results.sources import Source
+
+MANY_FILES = 1000
+"""Checking fewer is not worth a progress bar."""
+
+
+def claim(outputs: Sequence[Output], overwrite: bool, inputs: Iterable[Path] = ()) -> "Claim":
+    """Make sure that the outputs may be written, and clear what a killed run left of them."""
+    require_replaceable(outputs, overwrite, inputs)
+    remove_unfinished(output.path for output in outputs)
+    return Claim(outputs, overwrite)
+
+
+@contextmanager
+def claim_report(
+    folder: Path, names: Iterable[str], overwrite: bool, source: Source | None = None
+) -> Iterator[dict[str, bytes]]:
+    """Claim tables and figures. What is put in the dictionary, by name, is written at the end."""
+    outputs = {name: Output(folder / name, "report", source) for name in names}
+    contents: dict[str, bytes] = {}
+    with claim(list(outputs.values()), overwrite) as files:
+        yield contents
+        for name, content in contents.items():
+            files.write(outputs[name], content)
+
+
+def require_replaceable(
+    outputs: Sequence[Output], overwrite: bool, inputs: Iterable[Path] = ()
+) -> None:
+    """Refuse to replace an input; and without `overwrite`, any file that has an objection."""
+    existing = [(output, path) for output in outputs for path in output.existing()]
+    if not existing:
+        return
+    taken = set(map(file_identity, inputs))
+    for _, path in existing:
+        if file_identity(path) in taken:
+            raise SanetError(f"{path}: is also an input; choose another output")
+        if path.is_dir():
+            raise SanetError(f"{path}: is a folder; name a file to write")
+    if overwrite:
+        return
+    refused = defaultdict(list)
+    shown = tracked(existing, "Checking earlier results", len(existing))
+    for output, path in shown if len(existing) > MANY_FILES else existing:
+        if objection := output.objection(path):
+            refused[objection].append((output, path))
+    for objection, files in refused.items():
+        can_skip = all(output.source and output.status() == "edited" for output, _ in files)
+        raise SanetError(
+            f"{listing([path for _, path in files], 1)}: {objection}; "
+            "move it away, or choose another output; "
+            + ("or keep it and do the rest with --skip-existing; " if can_skip else "")
+            + "or replace it with --overwrite"
+        )
+
+
+def file_identity(path: Path) -> object:
+    """The same for all names of one file, through links and on disks that ignore case."""
+    with suppress(OSError):
+        status = path.stat()
+        if status.st_ino:  # some network drives give every file 0
+            return status.st_dev, status.st_ino
+    return os.path.realpath(path).casefold()
+
+
+class _Staged(NamedTuple):
+    output: Output
+    hidden: Path
+    digest: str
+    size: int
+
+
+class Claim:
+    """Outputs that change together or not at all.
+
+    Within `with`, files are written under hidden names. As the block ends they take their places,
+    and an earlier result goes if its output got no new file.
+    """
+
+    def __init__(self, outputs: Sequence[Output], overwrite: bool) -> None:
+        self.outputs, self.overwrite = outputs, overwrite
+        self._staged: dict[Path, _Staged] = {}
+        self._hidden: list[Path] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: type | None, *_: object) -> None:
+        try:
+            if error_type is None:
+                self._commit()
+        finally:
+            for hidden in self._hidden:
+                with suppress(OSError):
+                    hidden.unlink()
+
+    def write(self, output: Output, content: bytes, path: Path | None = None) -> Path:
+        """Returns the hidden file. `path` is the name of one of a set of `Slices`."""
+        path = path or output.path
+        if path in self._staged and self._staged[path].output is not output:
+            raise SanetError(f"{path}: two results would be written to this one file; rename one")
+        hidden = self._write_hidden(output, content, path)
+        digest = hashlib.sha256(content).hexdigest()
+        self._staged[path] = _Staged(output, hidden, digest, len(content))
+        return hidden
+
+    def write_image(
+        self,
+        output: Output,
+        pixels: Pixels | Raster,
+        metadata: Metadata | None = None,
+        path: Path | None = None,
+    ) -> None:
+        """Grey, RGB or a raster, with its source's `metadata`."""
+        self.write(output, encode_image(output.path, pixels, output.kind, metadata), path)
+
+    def _commit(self) -> None:
+        """Old files leave before the records change, and new ones come after.
+
+        Wherever a kill stops that, no file has another's record, and old and new never mix.
+        """
+        new_paths = defaultdict(list)
+        for path, staged in self._staged.items():
+            new_paths[id(staged.output)].append(path)
+        # Not even `overwrite` deletes a user's file when there is nothing to put in its place.
+        outputs = [
+            output
+            for output in self.outputs
+            if new_paths[id(output)] or not any(map(output.objection, output.existing()))
+        ]
+        recording = []
+        for output in outputs:
+            recording += self._stage_records(output, new_paths[id(output)])
+        require_replaceable(outputs, self.overwrite)
+        leaving = []
+        for output in outputs:
+            for path in output.existing():
+                if path in self._staged:
+                    with suppress(OSError):  # not every disk has modes
+                        shutil.copymode(path, self._staged[path].hidden)
+                for old in filter(os.path.lexists, (path, record_path(path))):
+                    leaving.append((old, self._hide(output)))
+        arriving = [(staged.hidden, path) for path, staged in self._staged.items()]
+        rename_all([*leaving, *recording, *arriving])
+
+    def _stage_records(self, output: Output, paths: list[Path]) -> list[tuple[Path, Path]]:
+        """Returns each record's hidden file, and the name that it is to take."""
+        scene = output.source.read_origin() if output.source else None
+        settings, records = output.recorded_settings, {}
+        for path in paths:
+            _, _, digest, size = self._staged[path]
+            records[path] = Record(output.kind, digest, size, scene, settings, len(paths))
+        if not paths and scene and not isinstance(output, Slices):
+            records[output.path] = Record(output.kind, None, None, scene, settings)
+        renames = [
+            (self._write_hidden(output, record.encode(), path), record_path(path))
+            for path, record in records.items()
+        ]
+        if renames:
+            _make_records_folder(output.path.parent)
+        return renames
+
+    def _write_hidden(self, output: Output, content: bytes, path: Path) -> Path:
+        """Libraries encode into memory: some of their own writers overlook a disk that is full."""
+        hidden = self._hide(output)
+        hidden.parent.mkdir(parents=True, exist_ok=True)
+        with blaming(path):
+            hidden.write_bytes(content)
+        return hidden
+
+    def _hide(self, output: Output) -> Path:
+        """A new hidden name beside the output, which is deleted as the block ends."""
+        self._hidden.append(hidden := unfinished_path(output.path))
+        return hidden
+
+
+def _make_records_folder(folder: Path) -> None:
+    """Whoever may write results in a shared folder must be able to record them."""
+    with suppress(FileExistsError):
+        (folder / RECORDS).mkdir()
+        with suppress(OSError):
+            shutil.copymode(folder, folder / RECORDS)
