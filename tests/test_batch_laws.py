@@ -1,8 +1,9 @@
 """Whatever happens in whatever order, a user's bytes stay and a resume equals a fresh run."""
 
+import io
 import shutil
 import tempfile
-from contextlib import suppress
+from contextlib import redirect_stderr, suppress
 from pathlib import Path
 
 import pytest
@@ -53,9 +54,14 @@ class Batches(RuleBasedStateMachine):
     def run(self, command, folder="out", *more):
         verb, options = command
         words = " ".join([*options, "-o {}", *more]).replace("{}", str(self.root / folder)).split()
-        with pytest.raises(SystemExit) as stopped:
+        self.said = io.StringIO()
+        with pytest.raises(SystemExit) as stopped, redirect_stderr(self.said):
             main([verb, str(self.root / "day"), *words])
         return stopped.value.code or 0
+
+    def refused_for_a_users_file(self):
+        (line,) = self.said.getvalue().splitlines()
+        return any(line.startswith(f"error: {self.root}/out/{name}: ") for name in self.theirs)
 
     @initialize(command=commands)
     def begin(self, command):
@@ -66,7 +72,7 @@ class Batches(RuleBasedStateMachine):
     def start(self, command, skip):
         self.last = command
         status = self.run(command, "out", *["--skip-existing"] * skip)
-        assert status == 0 or self.theirs
+        assert status == 0 or self.refused_for_a_users_file()
 
     @rule(
         command=commands,
@@ -91,6 +97,14 @@ class Batches(RuleBasedStateMachine):
     def add_own_file(self, name):
         self.theirs[name] = save(self.root / "out" / name, SWEEPS[0][0] // 3).read_bytes()
 
+    @precondition(lambda self: visible(self.root / "out"))
+    @rule(choice=st.integers(0, 99))
+    def delete(self, choice):
+        names = sorted(visible(self.root / "out"))
+        name = names[choice % len(names)]
+        (self.root / "out" / name).unlink()
+        self.theirs.pop(name, None)
+
     @rule(name=st.sampled_from("ab"), sweep=st.integers(0, len(SWEEPS) - 1))
     def shoot_again(self, name, sweep):
         shutil.rmtree(self.root / "day" / name)
@@ -101,7 +115,7 @@ class Batches(RuleBasedStateMachine):
     def resume(self):
         before = visible(self.root / "out")
         if self.run(self.last, "out", "--skip-existing") != 0:
-            assert self.theirs, "only a user's file may stand in the way"
+            assert self.refused_for_a_users_file()
             assert visible(self.root / "out") == before
             return
         assert self.run(self.last, "fresh") == 0

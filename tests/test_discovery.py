@@ -134,7 +134,74 @@ def test_one_rule_finds_a_folders_scenes_and_says_what_it_left_out(
     outcome = command("predict", "top", "--json", "-o", "out")
     assert [line["scene"] for line in outcome.lines] == scenes.split()
     said = [line for line in outcome.err.splitlines() if "Left out" in line]
-    assert said == ([f"Left out, as no part of a scene: {left_out}"] if left_out else [])
+    assert said == (
+        [f"Left out, as no part of a scene: {left_out}; name it to use it"] if left_out else []
+    )
+
+
+def test_photograph_under_a_deleted_masks_name_is_a_photograph(command):
+    for name in "ab":
+        save(Path(f"photos/{name}.jpg"), IMAGE)
+    command("predict", "--data", "photos", "-o", "photos")
+    Path("photos/a.jpg").unlink()
+    save(Path("photos/a.png"), IMAGE)
+    assert [entry.image.name for entry in sanet.open_dataset("photos")] == ["a.png", "b.jpg"]
+
+
+def test_wildcard_passes_over_sidecars_and_the_masks_of_culled_photographs(command):
+    for name in "ab":
+        save(Path(f"photos/{name}.jpg"), IMAGE)
+    command("predict", *wildcard("photos"), "--cutout", "-o", "photos")
+    Path("photos/a.jpg").unlink()
+    Path("photos/b.xmp").write_text("<rating/>")
+    shutil.copy("photos/b.png", "photos/b.png_original")
+    outcome = command("predict", *wildcard("photos"), "--json", "-o", "photos")
+    assert [line["scene"] for line in outcome.lines] == ["b"]
+    outcome = command("predict", "photos/b.jpg", "photos/a.cutout.png", "--json", "-o", "out")
+    assert [line["scene"] for line in outcome.lines] == ["b", "a.cutout"]
+
+
+def test_output_folder_is_no_scene_when_it_is_empty_or_holds_a_users_copy(command):
+    save_slices(Path("day/a"), SLICES)
+    save(Path("day/lunch.jpg"), IMAGE)
+    Path("day/out").mkdir()
+    command("fuse", "day/a", "day/out", "-o", "day/out")
+    save(Path("day/out/a-final.jpg"), read("day/out/a.png"))
+    assert "lunch: is one photograph" in command("fuse", "day", "-o", "day/out").err
+    assert visible("day/out").keys() == {"a.png", "a-final.jpg"}
+
+
+def test_output_folder_that_holds_sweeps_keeps_them(command):
+    save_slices(Path("monday/a"), SLICES)
+    save_slices(Path("tuesday/b"), SLICES)
+    for _ in range(2):
+        assert command("fuse", "monday", "tuesday", "-o", "monday").err.count("Fused") == 2
+
+
+def test_retouched_results_without_records_do_not_hide_the_others(command):
+    for seed, name in enumerate("abc"):
+        save_slices(Path("day", name), scene(seed, slices=4)[2])
+    command("fuse", "day", "-o", "fused", "--aligned", "aligned")
+    for folder in ("fused", "aligned/a"):
+        shutil.rmtree(f"{folder}/.sanet")
+    for name in ("fused/a.png", "aligned/a/000.png", "aligned/a/002.png", "aligned/a/003.png"):
+        save(Path(name), read(name))
+    assert len(sanet.open_dataset("fused")) == 3
+    assert len(sanet.open_scene("aligned/a").stack) == 4
+
+
+@pytest.mark.parametrize("kind", ["fusion", "cutout"])
+def test_results_are_a_data_sets_images_where_their_user_puts_them(command, kind):
+    for name in "ab":
+        save_slices(Path("day", name), SLICES)
+        save(Path(f"set/masks/{name}.png"), MASK)
+    command("predict", "day", "--background", "white", "-o", "out")
+    command("fuse", "day", "-o", "out")
+    Path("set/images").mkdir()
+    for name in "ab":
+        shutil.copy(f"out/{name}.{kind}.png", f"set/images/{name}.png")
+    outcome = command("predict", "set", "--json", "-o", "masks")
+    assert [line["scene"] for line in outcome.lines] == ["a", "b"]
 
 
 def test_simulated_set_is_read_only_if_it_is_named_or_placed(command):
@@ -142,6 +209,8 @@ def test_simulated_set_is_read_only_if_it_is_named_or_placed(command):
     command("simulate", "data/real", "--slices", 2, "-o", "data/simulated")
     assert sanet.open_dataset("data").name == "real"
     assert len(sanet.open_dataset("data/simulated")) == 2
+    arguments = "predict", "--data", "data/simulated", "-o", "data/simulated/masks"
+    assert "lies in the input folder" in command(*arguments, status=1).err
     Path("data/simulated").rename("data/train")
     assert sanet.open_dataset("data", "train").notes == ("simulated stacks",)
 
@@ -158,9 +227,10 @@ def test_predictions_are_no_truth_until_they_are_corrected_or_named(command):
     named = sanet.open_dataset("set", folders=sanet.Folders(masks=Path("masks")))
     named.require_masks()
     assert not named.stray_masks
+    assert named.notes == ("2 of the masks began as sanet's predictions",)
 
 
-def test_masks_beside_fusions_are_scored_and_not_the_fusions(command, refusal):
+def test_masks_beside_fusions_are_scored_and_not_the_fusions(command):
     write_dataset(Path("set"), 2)
     command("fuse", "set", "-o", "out")
     assert (

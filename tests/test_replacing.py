@@ -1,5 +1,6 @@
 """A file is replaced only if it is our own result of this kind and scene, as we wrote it."""
 
+import errno
 import hashlib
 import json
 import os
@@ -181,6 +182,21 @@ def test_set_changes_whole_or_not_at_all_wherever_it_is_stopped(command, fault):
         assert not list(Path(folder).rglob(".unfinished-*"))
 
 
+def test_old_files_survive_a_drive_that_stops_renaming(command, monkeypatch):
+    arguments = "fuse", "day/a", "-o", "out/sharp.png", "--aligned", "out"
+    command(*arguments)
+    old, rename, allowed = visible("out"), Path.replace, iter(range(4))
+
+    def rename_for_a_while(source, target):
+        if next(allowed, None) is None:
+            raise OSError(errno.EIO, "Input/output error")
+        rename(source, target)
+
+    monkeypatch.setattr(Path, "replace", rename_for_a_while)
+    command(*arguments, "--frames", "0:1", status=1)
+    assert set(contents("out").values()) > set(old.values())
+
+
 @pytest.mark.parametrize("earlier_run", [False, True])
 def test_users_file_that_appears_during_the_work_is_kept(command, monkeypatch, earlier_run):
     if earlier_run:
@@ -304,6 +320,17 @@ def test_edited_score_file_is_kept(dataset, tmp_path):
     with pytest.raises(sanet.SanetError, match="has changed"):
         scores.save(path)
     assert sanet.ScoreFile.load(path).method == "Mine"
+
+
+def test_comparison_replaces_its_score_files_as_a_set(dataset, tmp_path):
+    def scores(method):
+        return sanet.evaluate_maps(dataset / "masks", dataset / "masks", method=method)
+
+    sanet.report([scores("B")], tmp_path / "report", keep_scores=True)
+    scores("Mine").save(tmp_path / "report/scores/mine.json")
+    sanet.report([scores("A"), scores("B")], tmp_path / "report", keep_scores=True)
+    names = {"1-A-shapes.json", "2-B-shapes.json", "mine.json"}
+    assert visible(tmp_path / "report/scores").keys() == names
 
 
 def test_longest_name_has_a_record_too(command):

@@ -11,6 +11,7 @@ import pytest
 from disk import contents, paint, visible
 from scenes import camera, read, save, save_slices, scene
 
+import sanet
 from sanet.batch.outputs import MaskOutputs
 
 IMAGE, MASK, SLICES = scene()
@@ -33,7 +34,7 @@ def resumed(command):
         command(*(each.format("fresh") for each in arguments))
         assert visible("out") == visible("fresh")
         shutil.rmtree("fresh")
-        return int(said.partition("Skipping ")[2].split()[0])
+        return int(said.partition("Skipping ")[2].partition(" ")[0] or 0)
 
     return run
 
@@ -98,19 +99,19 @@ def test_reshoot_is_not_done_though_its_sizes_and_dates_are_the_same(command, re
 
 
 @pytest.mark.parametrize("earlier_run", [False, True])
-@pytest.mark.parametrize("impostor", ["empty", "fusion", "photograph", "text"])
+@pytest.mark.parametrize("impostor", ["empty", "fusion", "photograph", "text", "torn"])
 def test_other_file_under_the_masks_name_is_not_done(command, impostor, earlier_run):
     photograph = save(Path("a.png"), IMAGE)
     command("fuse", "day/a", "-o", "fusion.png")
     command("predict", photograph, "-o", "out" if earlier_run else "elsewhere")
     mask = Path("out" if earlier_run else "elsewhere", "a.png").read_bytes()
     sources = {"fusion": Path("fusion.png").read_bytes(), "photograph": photograph.read_bytes()}
-    content = (sources | {"empty": b"", "text": b"words"})[impostor]
+    content = (sources | {"empty": b"", "text": b"words", "torn": mask[:-40]})[impostor]
     Path("out").mkdir(exist_ok=True)
     Path("out/a.png").write_bytes(content)
-    has_room = impostor == "empty" or (impostor == "fusion" and not earlier_run)
+    has_room = impostor in ("empty", "fusion")
     said = command("predict", photograph, "-o", "out", "--skip-existing", status=1 - has_room).err
-    assert ("Skipping 0 of 1" if has_room else "error: out/a.png") in said
+    assert ("Wrote 1 mask" if has_room else "error: out/a.png") in said
     assert (mask in visible("out").values()) == has_room
     assert impostor == "empty" or Path("out/a.png").read_bytes() == content
 
@@ -122,6 +123,7 @@ def test_edited_file_is_kept_while_the_rest_of_its_scene_is_redone(command):
     outcome = command(*arguments, "--skip-existing", "--json")
     assert outcome.lines[0].items() > {"mask": "out/a.png", "cutout": "out/a.cutout.png"}.items()
     assert "Wrote 1 cut-out to out" in outcome.err
+    assert "settings have changed since: out/a.png" in outcome.err
     assert Path("out/a.png").read_bytes() == edited
     assert not read("out/a.cutout.png")[0, 0].any()
 
@@ -187,6 +189,23 @@ def test_killed_runs_leftovers_go_but_not_those_of_another_shard(command):
     assert set(Path("out").glob(".unfinished-*")) == leftovers
     command("fuse", "day", "-o", "out", "--skip-existing")
     assert sorted(os.listdir("out")) == [".sanet", "a.png", "b.png"]
+
+
+def test_shard_finds_the_same_scenes_at_every_step_of_another(command, monkeypatch):
+    for seed, name in enumerate("ab"):
+        save(Path(f"photos/{name}.jpg"), scene(seed)[0])
+    arguments = "predict", "--data", "photos", "--cutout", "-o", "photos"
+    command(*arguments)
+    listed, rename, found = sorted(Path("photos").glob("[!.]*")), Path.replace, set()
+
+    def rename_and_look(source, target):
+        rename(source, target)
+        found.add(tuple(entry.name for entry in sanet.open_dataset("photos")))
+
+    monkeypatch.setattr("sanet.datasets.pairing.image_files", lambda _: listed)
+    monkeypatch.setattr(Path, "replace", rename_and_look)
+    command(*arguments)
+    assert found == {("a", "b")}
 
 
 def test_shards_write_to_one_folder_at_once(command, resumed):

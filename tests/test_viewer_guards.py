@@ -10,6 +10,8 @@ from disk import contents, paint
 from programs import viewer
 from scenes import read, save, save_slices, scene
 
+from sanet.viewer.drops import Drops
+
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
@@ -136,11 +138,23 @@ def test_export_keeps_results_apart_and_commands_keep_its_corrections(ask, key, 
     assert "Skipping 1 of 2" in command(*arguments, "--skip-existing").err
     assert contents(folder).items() > corrected.items()
 
-    ask("PUT", f"scenes/{key}/edits", {})
+    ask("PUT", f"scenes/{key}/edits", {"strokes": [stroke, stroke | {"path": [[60, 5]]}]})
     assert ask("POST", "export", export)[1] == {"done": 1, "failed": 0}
-    assert read(folder / "masks/one.png")[5, 5] == 0
+    assert read(folder / "masks/one.png")[5, 60] == 255
+    ask("PUT", f"scenes/{key}/edits", {})  # as when a scene has moved, and starts afresh
+    assert '"Also replace"' in ask("POST", "export", export)[1]["error"]
+    assert ask("POST", "export", export | {"overwrite": True})[1] == {"done": 1, "failed": 0}
+    assert "Skipping 2 of 2" in command(*arguments, "--skip-existing").err
     paint(folder / "masks/one.png")
     assert "has changed" in ask("POST", "export", export)[1]["error"]
+
+
+def test_stored_drop_lists_the_results_that_were_dropped_too(command, tmp_path):
+    drop = tmp_path / "workspace/dropped/0123"
+    save_slices(drop / "job/a", scene()[2])
+    command("fuse", drop / "job/a", "-o", drop / "job/sharp.png")
+    (drop / ".drop.json").write_text('{"format": 1, "separate": false}')
+    assert [job.name for job in Drops(drop.parent).kept()] == ["a", "sharp"]
 
 
 def test_busy_port_is_named_or_avoided(ask, tmp_path, refusal):

@@ -1,105 +1,121 @@
 """The one rule for which scenes a path holds. It says what it leaves out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sanet.batch.jobs import Job, Reading, dataset_jobs, scene_jobs
+from sanet.batch.wildcards import find_bycatch
 from sanet.capture.folders import IMAGE_NAME, STACK_NAMES
-from sanet.capture.opening import name_of
 from sanet.datasets.discovery import find_datasets
 from sanet.datasets.layouts import ROLES, parse_folder
 from sanet.errors import listing
 from sanet.io.decoding import CAMERA_RAW
-from sanet.io.names import files_in, folders_in, plain, scene_name
+from sanet.io.names import files_in, folders_in, plain
 from sanet.io.stacks import STACK_SUFFIXES
 from sanet.progress import log
-from sanet.results.inputs import Rank, rank_of, say_left_out
+from sanet.results.inputs import RESULT_RANKS, Rank, rank_of, say_left_out
+from sanet.results.records import RECORDS
 
-RESULT_RANKS = Rank.SCENE_RESULT, Rank.OTHER_RESULT
 
-
-def find_jobs(paths: Sequence[Path], reading: Reading) -> list[Job]:
+def find_jobs(
+    paths: Sequence[Path],
+    reading: Reading,
+    output_folders: Collection[Path] = (),
+    with_results: bool = False,
+) -> list[Job]:
     """A job for each scene at these paths.
 
-    A file is one scene. In a folder, our own results do not count beside anything likelier.
-    The folder is then the first of these that fits:
+    A file is one scene. A folder is the first of these that fits:
 
     1. one scene, if it holds `all_in_focus.*`, or more pictures than folders of pictures;
     2. a data set, if its folders are named as a data set's are;
     3. one scene, if it holds `stack/` or `views/`;
     4. a folder of scenes, each of whose files and folders is judged by this same rule.
+
+    The `output_folders` do not count. Nor do our own results beside anything likelier, unless the
+    search is `with_results`.
     """
-    earlier_results = _find_earlier_results(paths, grouped=bool(reading.group))
-    jobs, seen = [], list(earlier_results)
-    for path in paths:
-        if path not in earlier_results:
-            jobs += _jobs_at(path, reading, seen)
-    _say_unused(seen, jobs)
+    search = _Search(reading, {folder.resolve() for folder in output_folders}, with_results)
+    unmeant = set()
+    if len(paths) > 1:
+        ranks = {path: search.rank(path) for path in paths}
+        unmeant = find_bycatch(ranks, grouped=bool(reading.group))
+        unmeant |= set(filter(search.is_output, paths))
+    jobs = [job for path in paths if path not in unmeant for job in search.find(path)]
+    search.say_unused([path for path in paths if path in unmeant], jobs)
     return jobs
 
 
-def _jobs_at(path: Path, reading: Reading, seen: list[Path]) -> list[Job]:
-    """Adds to `seen` what lies in the folders that it looks into."""
-    try:
-        files, folders = files_in(path, STACK_SUFFIXES), folders_in(path)
-    except OSError:  # a file; or a fault, which is reported in its turn
-        return scene_jobs(path, reading)
-    seen += [*folders, *files]
-    if not folders or any(plain(file.stem) == IMAGE_NAME for file in files):
-        return scene_jobs(path, reading)
-    ranks = {entry: rank_of(entry) for entry in (*folders, *files)}
-    best = min(ranks.values())
-    files = [file for file in files if ranks[file] == best]
-    folders = [folder for folder in folders if ranks[folder] == best]
-    if best == Rank.NO_PICTURE or len(files) > len(folders):
-        return scene_jobs(path, reading)
-    roles = {ROLES.get(parse_folder(folder.name)[1]) for folder in folders}
-    if "images" in roles or {"stacks", "masks"} <= roles:
-        return [job for dataset in find_datasets(path) for job in dataset_jobs(dataset, reading)]
-    if not folders or any(plain(folder.name) in STACK_NAMES for folder in folders):
-        return scene_jobs(path, reading)
-    return [job for entry in (*folders, *files) for job in _jobs_at(entry, reading, seen)]
+@dataclass
+class _Search:
+    reading: Reading
+    output_folders: set[Path]
+    with_results: bool
+    seen: list[Path] = field(default_factory=list)
+    """What lies in the folders that it has looked into."""
+
+    def find(self, path: Path) -> list[Job]:
+        try:
+            files, folders = files_in(path, STACK_SUFFIXES), folders_in(path)
+        except OSError:  # a file; or a fault, which is reported in its turn
+            return scene_jobs(path, self.reading)
+        self.seen += [*folders, *files]
+        # Without subfolders there is no choice, and no picture need be looked at.
+        entries = self._keep_likeliest([*folders, *files]) if folders else []
+        inner = [folder for folder in folders if folder in entries]
+        has_image = any(plain(file.stem) == IMAGE_NAME for file in files)
+        if has_image or not inner or len(entries) - len(inner) > len(inner):
+            return scene_jobs(path, self.reading)
+        if _is_dataset(folders, inner):
+            datasets = find_datasets(path)
+            jobs = [job for dataset in datasets for job in dataset_jobs(dataset, self.reading)]
+        elif any(plain(folder.name) in STACK_NAMES for folder in inner):
+            return scene_jobs(path, self.reading)
+        else:
+            jobs = [job for entry in entries for job in self.find(entry)]
+        return [replace(job, named=False) for job in jobs]
+
+    def rank(self, path: Path) -> Rank:
+        if self.is_output(path):
+            return Rank.OTHER_RESULT
+        rank = rank_of(path)
+        return Rank.ORIGINAL if self.with_results and rank in RESULT_RANKS else rank
+
+    def is_output(self, path: Path) -> bool:
+        """Whether it is an output folder and nothing more: neither a sweep, nor the home of any."""
+        if not path.is_dir() or path.resolve() not in self.output_folders:
+            return False
+        if (path / RECORDS).is_dir():  # its loose pictures may be a user's copies of results
+            return Rank.ORIGINAL not in map(rank_of, folders_in(path))
+        return rank_of(path) != Rank.ORIGINAL
+
+    def say_unused(self, unmeant: Sequence[Path], jobs: Sequence[Job]) -> None:
+        used = {file for job in jobs for file in (*job.inputs, *job.files)}
+        for folder in {file.parent for file in used}:
+            used.update([folder, *folder.parents])
+        unreadable = {folder for job in jobs if not job.files for folder in job.inputs}
+        developed = {(file.parent, file.stem) for file in used}
+        ranks = {}
+        for path in (*unmeant, *self.seen):
+            is_twin = path.suffix.lower() in CAMERA_RAW and (path.parent, path.stem) in developed
+            if not (path in used or path.parent in unreadable or is_twin):
+                ranks[path] = self.rank(path)
+        say_left_out([path for path, rank in ranks.items() if rank in RESULT_RANKS])
+        if strays := [path for path, rank in ranks.items() if rank == Rank.ORIGINAL]:
+            log.info("Left out, as no part of a scene: %s; name it to use it", listing(strays, 3))
+
+    def _keep_likeliest(self, entries: Sequence[Path]) -> list[Path]:
+        ranks = {entry: self.rank(entry) for entry in entries}
+        best = min(ranks.values())
+        if best == Rank.NO_PICTURE:
+            return []
+        return [entry for entry in entries if ranks[entry] == best]
 
 
-def _say_unused(seen: Sequence[Path], jobs: Sequence[Job]) -> None:
-    used = {file for job in jobs for file in (*job.inputs, *job.files)}
-    unreadable = {folder for job in jobs if not job.files for folder in job.inputs}
-    for folder in {file.parent for file in used}:
-        used.update([folder, *folder.parents])
-    unused = [path for path in seen if path not in used and path.parent not in unreadable]
-    if not unused:
-        return
-    developed = {(file.parent, file.stem) for file in used}
-    ranks = {
-        path: rank_of(path)
-        for path in unused
-        if not (path.suffix.lower() in CAMERA_RAW and (path.parent, path.stem) in developed)
-    }
-    say_left_out([path for path, rank in ranks.items() if rank in RESULT_RANKS])
-    if strays := [path for path, rank in ranks.items() if rank == Rank.ORIGINAL]:
-        log.info("Left out, as no part of a scene: %s", listing(strays, 3))
-
-
-def _find_earlier_results(paths: Sequence[Path], grouped: bool) -> dict[Path, Rank]:
-    """A wildcard names the results of an earlier run too. They are called after their scenes."""
-    ranks = {path: rank_of(path) for path in paths} if len(paths) > 1 else {}
-    rank_by_name: dict[str, Rank] = {}
-    for path, rank in ranks.items():
-        name = name_of(path)
-        rank_by_name[name] = min(rank, rank_by_name.get(name, rank))
-    separators = ".-" if grouped else "."  # as in fly.cutout.png, and card-IMG_0412.png
-    return {
-        path: rank
-        for path, rank in ranks.items()
-        if rank in RESULT_RANKS and _is_called_after(path, rank, rank_by_name, separators)
-    }
-
-
-def _is_called_after(path: Path, rank: Rank, scenes: Mapping[str, Rank], separators: str) -> bool:
-    """Whether a result, or anything in a folder of results, bears a likelier scene's name."""
-    name = scene_name(path)
-    starts = [name[:end] for end, character in enumerate(name) if character in separators]
-    if any(scenes.get(start, rank) < rank for start in (name, *starts)):
-        return True
-    inner = [*folders_in(path), *files_in(path, STACK_SUFFIXES)] if path.is_dir() else []
-    return any(_is_called_after(entry, rank, scenes, separators) for entry in inner)
+def _is_dataset(folders: Sequence[Path], likeliest: Sequence[Path]) -> bool:
+    """Some of its folders may hold our results, as fusions beside a user's masks do."""
+    roles = {folder: ROLES.get(parse_folder(folder.name)[1]) for folder in folders}
+    found = set(roles.values())
+    is_laid_out = "images" in found or {"stacks", "masks"} <= found
+    return is_laid_out and any(roles[folder] for folder in likeliest)

@@ -15,6 +15,7 @@ from sanet.datasets import Dataset
 from sanet.errors import SanetError
 from sanet.io.views import Grid
 from sanet.results.inputs import Rank, rank_of
+from sanet.results.sources import place_of
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,13 @@ class Job:
     """Those, and the ones that they came with: a data set's mask, or the rest of a card."""
     folders: Sequence[Path] = ()
     """Those that are read whole, and so must not receive outputs."""
+    named: bool = True
+    """Whether the user named this very scene, and not a folder or a card that holds it."""
+
+    @property
+    def place(self) -> Path:
+        """For messages."""
+        return place_of(self.inputs) if self.inputs else Path(self.name)
 
     def open(self) -> Scene:
         return narrowed(self.opener(), self.reading.frames, self.reading.align)
@@ -57,7 +65,9 @@ def scene_jobs(path: Path, reading: Reading) -> list[Job]:
     except SanetError as error:
         return [replace(whole, opener=partial(_fail, error))]
     return [
-        replace(whole, name=scene.name, opener=partial(replace, scene), inputs=scene.files)
+        replace(
+            whole, name=scene.name, opener=partial(replace, scene), inputs=scene.files, named=False
+        )
         for scene in scenes
     ]
 
@@ -70,7 +80,7 @@ def pair_job(image: Path | None, stack: Path | None, reading: Reading) -> Job:
 def dataset_jobs(dataset: Dataset, reading: Reading) -> list[Job]:
     """Results may go beside loose photographs, and into a folder that holds only such results."""
     folders = [] if dataset.layout == "photographs" else dataset.folders
-    folders = [folder for folder in folders if rank_of(folder) <= Rank.SCENE_RESULT]
+    folders = [folder for folder in folders if rank_of(folder) < Rank.OTHER_RESULT]
     return [
         Job(entry.name, entry.scene, reading, entry.pictures, entry.files, folders)
         for entry in dataset

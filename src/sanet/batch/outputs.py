@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -55,7 +55,7 @@ class MaskOutputs:
         extras = self._extras(suffix)
         sources = [Source(job.name, job.inputs) for job in jobs]
         masks = self.target.name_results("mask", sources, [suffix] * len(jobs))
-        named = []
+        named: list[SceneOutputs] = []
         for job, source, mask in zip(jobs, sources, masks, strict=True):
             settings = {**self.settings, **job.reading.settings()}
             output = partial(Output, source=source, named=self.target.is_file)
@@ -65,7 +65,7 @@ class MaskOutputs:
                 path = mask.with_name(f"{stem}.{kind}{ending}")
                 files[kind] = output(path, kind, settings=settings | own_settings)
             named.append(files)
-        return list(named)
+        return named
 
     def write(self, prediction: Prediction, plan: Plan) -> None:
         capture = prediction.capture
@@ -117,8 +117,11 @@ class FusionOutputs:
     crop: bool = False
     keep_gps: bool = False
     reference: int | None = None
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    """Whatever else shapes the files."""
+
+    @property
+    def folders(self) -> list[Path]:
+        targets = self.target, self.depth, self.slice_map, self.aligned
+        return [target.folder for target in targets if target]
 
     def name(self, jobs: Sequence[Job]) -> list[SceneOutputs]:
         self.target.require_fitting(len(jobs), WRITABLE)
@@ -126,16 +129,16 @@ class FusionOutputs:
         suffixes = [_fusion_suffix(job) for job in jobs]
         paths = {"fusion": self.target.name_results("fusion", sources, suffixes)}
         targets: dict[Kind, Target] = {"fusion": self.target}
-        folders = [_folder_of(self.target)]
+        folders = [self.target.folder.resolve()]
         for kind, target in self._maps().items():
             target.require_fitting(len(jobs), LOSSLESS)
-            shares_folder = _folder_of(target) in folders
+            shares_folder = target.folder.resolve() in folders
             paths[kind] = target.name_results(kind, sources, [".png"] * len(jobs), shares_folder)
             targets[kind] = target
-            folders.append(_folder_of(target))
+            folders.append(target.folder.resolve())
         named: list[SceneOutputs] = []
         for number, (job, source) in enumerate(zip(jobs, sources, strict=True)):
-            settings = {**self.settings, **job.reading.settings()}
+            settings = job.reading.settings()
             settings |= {"crop": self.crop, "reference": self.reference, "keep_gps": self.keep_gps}
             files = {
                 kind: Output(paths[kind][number], kind, source, settings, target.is_file)
@@ -216,10 +219,6 @@ class DatasetOutputs:
 def _fusion_suffix(job: Job) -> str:
     """TIFF stays TIFF, which alone holds a microscope's channels and scale."""
     return ".tif" if any(path.suffix.lower() in TIFF for path in job.files) else ".png"
-
-
-def _folder_of(target: Target) -> Path:
-    return (target.path.parent if target.is_file else target.path).resolve()
 
 
 def _count_slices(job: Job) -> int:

@@ -1,5 +1,6 @@
 """What a batch has to do, settled before any work."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,11 +11,15 @@ from sanet.capture.scene import Scene
 from sanet.errors import SanetError, listing
 from sanet.io.writing import remove_unfinished, require_outside
 from sanet.progress import log, tracked
-from sanet.results.claims import Claim, require_replaceable
-from sanet.results.outputs import Output, Slices
+from sanet.results.claims import Claim, read_origins, require_replaceable
+from sanet.results.outputs import Output, Status
 from sanet.results.records import Kind
 
 SceneOutputs = Mapping[Kind, Output]
+KEPT: dict[Status, str] = {
+    "edited": "Kept with your edits",
+    "outdated": "Kept with your edits, though the inputs or settings have changed since",
+}
 
 
 class Outputs(Protocol):
@@ -44,9 +49,7 @@ class Plan:
     overwrite: bool = False
 
     def open(self) -> Scene:
-        for output in self.due.values():
-            if output.source:
-                output.source.read_origin()
+        read_origins(self.due.values())
         return self.job.open()
 
     def claim(self) -> Claim:
@@ -61,39 +64,43 @@ def plan_batch(
         Plan(job, files, files, writing.overwrite)
         for job, files in zip(jobs, outputs.name(jobs), strict=True)
     ]
-    paths = [output.path for plan in plans for output in plan.outputs.values()]
-    _require_distinct(paths)
-    require_outside({path.parent for path in paths}, (f for job in jobs for f in job.folders))
+    _require_distinct(plans)
+    one_per_folder = {o.path.parent: o.path for plan in plans for o in plan.outputs.values()}
+    require_outside(one_per_folder.values(), (folder for job in jobs for folder in job.folders))
     first, step = writing.shard
     share = plans[first % step :: step]
-    plans, edited = _without_done(share) if writing.skip_existing else (share, [])
+    plans, kept = _without_done(share) if writing.skip_existing else (share, {})
     due = [output for plan in plans for output in plan.due.values()]
     inputs = {file for job in jobs for file in job.files} | set(also_read)
     require_replaceable(due, writing.overwrite, inputs)
     remove_unfinished(output.path for plan in share for output in plan.outputs.values())
-    if writing.skip_existing:
-        log.info("Skipping %d of %d scenes, which are done", len(share) - len(plans), len(share))
-    if edited:
-        log.info("Kept with your edits: %s", listing(edited, 3))
+    if skipped := len(share) - len(plans):
+        log.info("Skipping %d of %d scenes, which are done", skipped, len(share))
+    for status, message in KEPT.items():
+        if status in kept:
+            log.info("%s: %s", message, listing(kept[status], 3))
     return plans
 
 
-def _require_distinct(paths: Sequence[Path]) -> None:
+def _require_distinct(plans: Sequence[Plan]) -> None:
     """Without regard to case, as many disks have none."""
-    groups: dict[str, list[Path]] = {}
-    for path in paths:
-        groups.setdefault(str(path.absolute()).casefold(), []).append(path)
-    for group in groups.values():
+    rivals = defaultdict(list)
+    for plan in plans:
+        for output in plan.outputs.values():
+            rivals[str(output.path.absolute()).casefold()].append((output.path, plan.job))
+    for group in rivals.values():
         if len(group) > 1:
+            places = [job.place for _, job in group]
             raise SanetError(
-                f"{group[0]}: {len(group)} results would be written to this one file; "
-                "rename the scenes, or give each its own output"
+                f"{group[0][0]}: {len(group)} results would be written to this one file, from "
+                f"{listing(places, 3)}; rename the scenes, or give each its own output"
             )
 
 
-def _without_done(plans: Sequence[Plan]) -> tuple[list[Plan], list[Path]]:
-    """What remains of the plans, and the edited results that are kept."""
-    remaining, edited = [], []
+def _without_done(plans: Sequence[Plan]) -> tuple[list[Plan], dict[Status, list[Path]]]:
+    """What remains of the plans, and the files that are kept, by their status."""
+    remaining = []
+    kept: dict[Status, list[Path]] = defaultdict(list)
     for plan in tracked(plans, "Checking earlier results", len(plans)):
         due = {}
         for kind, output in plan.outputs.items():
@@ -102,8 +109,7 @@ def _without_done(plans: Sequence[Plan]) -> tuple[list[Plan], list[Path]]:
                 due[kind] = output
             else:
                 output.renew_records()
-            if status == "edited":
-                edited.append(output.path.parent if isinstance(output, Slices) else output.path)
+                kept[status].append(output.path.parent if kind == "slice" else output.path)
         if due:
             remaining.append(Plan(plan.job, plan.outputs, due, plan.overwrite))
-    return remaining, edited
+    return remaining, kept

@@ -50,7 +50,7 @@ def predict(
 def fuse(plans: Sequence[Plan], outputs: FusionOutputs) -> Iterator[Report]:
     def fuse_one(plan: Plan) -> Report:
         scene = plan.open()
-        if plan.job.reading.group and not scene.stack:
+        if not (plan.job.named or scene.stack or scene.views):
             return {"status": "photograph"}
         capture = Capture(scene, outputs.reference, fuse=True)
         outputs.write(capture, plan)

@@ -30,6 +30,11 @@ class Target:
         suffix = path.suffix.lower()
         return cls(path, suffix in IMAGE_SUFFIXES or bool(_FILE_SUFFIX.fullmatch(suffix)))
 
+    @property
+    def folder(self) -> Path:
+        """The one that receives the files."""
+        return self.path.parent if self.is_file else self.path
+
     def require_fitting(self, scenes: int, suffixes: Collection[str]) -> None:
         """It must be a folder, or a file of one of these types for a single scene."""
         if not self.is_file:

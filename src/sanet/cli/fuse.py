@@ -66,7 +66,7 @@ def fuse(
         keep_gps,
         reference,
     )
-    jobs = find_jobs(scenes, batches.reading(grid, frames, no_align, group))
+    jobs = find_jobs(scenes, batches.reading(grid, frames, no_align, group), outputs.folders)
     plans = plan_batch(jobs, outputs, writing)
     for report in batches.followed(running.fuse(plans, outputs), len(plans)):
         if report["status"] == "fused":

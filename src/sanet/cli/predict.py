@@ -108,11 +108,14 @@ def predict(
         raise SanetError("--group splits a folder of frames; give that folder as the scene")
     reading = batches.reading(grid, frames, no_align, group)
     writing = batches.writing(overwrite, skip_existing, shard)
+    target = Target.parse(output)
     if data:
         dataset = sanet.open_dataset(data, split, scene_list, sanet.Folders(images, None, stacks))
         jobs = dataset_jobs(dataset, reading)
+    elif scenes:
+        jobs = find_jobs(scenes, reading, [target.folder])
     else:
-        jobs = find_jobs(scenes, reading) if scenes else [pair_job(image, stack, reading)]
+        jobs = [pair_job(image, stack, reading)]
     prompt = Prompt(
         tuple(options.numbers("--point", text, "X,Y") for text in points or ()),
         tuple(options.numbers("--exclude", text, "X,Y") for text in exclude or ()),
@@ -122,7 +125,6 @@ def predict(
     behind = None if background is None else open_background(background)
     cutout = cutout or crop or jpeg or bool(behind)
     settings = {"model": digest_file(find_model_file(model, device)), **vars(prompt)}
-    target = Target.parse(output)
     outputs = MaskOutputs(
         target, settings, cutout, preview, autofocus, keep_gps, behind, crop, margin, jpeg
     )
@@ -157,5 +159,6 @@ def _describe(plans: "Sequence[Plan]", target: "Target") -> str:
         f"{count} {nouns.get(kind, kind)}{'s' * (count > 1)}" for kind, count in counts.items()
     ]
     text = f"{listing(files) or 'nothing'} to {target.path}"
-    long_named = any(plan.outputs["mask"].path.stem == f"{plan.job.name}.mask" for plan in plans)
-    return f"{text}; masks are called NAME.mask.png, as NAME.png was taken" if long_named else text
+    if any(output.path.stem.endswith(".mask") for output in written) and not target.is_file:
+        return f"{text}; masks are called NAME.mask.png, as NAME.png was taken"
+    return text

@@ -14,17 +14,19 @@ from sanet.io.names import files_in, folders_in
 from sanet.io.text import read_text
 from sanet.progress import log
 from sanet.results.inputs import (
-    SCENE_KINDS,
     Rank,
-    choose_likeliest,
+    choose_images,
+    choose_photographs,
     choose_truths,
     rank_of,
     say_left_out,
 )
+from sanet.results.records import kind_of
 
 SIMULATION_RECORD = "simulated.json"
 SIMULATED = "simulated stacks"
 DRAWN = "a drawn split, not the published one"
+PREDICTED = "of the masks began as sanet's predictions"
 _DEPTH = 3
 
 
@@ -155,9 +157,9 @@ def _paired(
     folders = found | named
     images, masks = {}, {}
     if folders.get("images") == root:
-        images = by_scene(root, choose_likeliest)
+        images = by_scene(root, choose_photographs)
     elif "images" in folders:
-        images = maps_by_scene(folders["images"], *SCENE_KINDS)
+        images = by_scene(folders["images"], choose_images)
     if "masks" in named:
         masks = maps_by_scene(named["masks"], "mask", "label")
     elif "masks" in folders:
@@ -173,7 +175,9 @@ def _paired(
         raise SanetError(f"{first}: holds no images; check that the download is whole")
     depths = maps_by_scene(folders["depths"], "depth") if "depths" in folders else {}
     depths = {name.removesuffix("_Depth"): path for name, path in depths.items()}
-    known = set(names)
+    known, notes = set(names), notes_of(root)
+    if predicted := sum(kind_of(path) == "mask" for path in masks.values()):
+        notes += (f"{predicted} {PREDICTED}",)
     return Dataset(
         name=layouts.dataset_name(root.resolve()),
         root=root,
@@ -192,7 +196,7 @@ def _paired(
         folders=tuple(folders.values()),
         stray_masks=tuple(name for name in masks if name not in known),
         stray_stacks=tuple(name for name in stacks if name not in known),
-        notes=notes_of(root),
+        notes=notes,
     )
 
 

@@ -16,6 +16,7 @@ from sanet.evaluation.score_file import ALL_SCORES, SceneRow, ScoreFile
 from sanet.evaluation.tables import Table
 from sanet.io.writing import encode_text
 from sanet.results.claims import claim_report
+from sanet.results.records import kind_of
 
 WORST_SCENES = 6
 
@@ -51,16 +52,16 @@ def report(
     names = ["index.html", *figures.file_names("curves")]
     names += [name for stem in tables for name in Table.file_names(stem)]
     names += grid_names([each.methods[0].dataset for each in groups])
-    kept = {
-        output / "scores" / f"{slug(f'{number} {each.method} {each.dataset}')}.json": each
-        for number, each in enumerate(files if keep_scores else (), start=1)
-    }
-    for path in kept:
-        ScoreFile.require_savable(path, overwrite)
+    kept = {}
+    if keep_scores:
+        for number, each in enumerate(files, start=1):
+            name = slug(f"{number} {each.method} {each.dataset}")
+            kept[f"scores/{name}.json"] = each.encode((output / "scores").resolve())
+        # An earlier comparison's would pass for a part of this one.
+        earlier = [path for path in output.glob("scores/*.json") if kind_of(path) == "report"]
+        names += [*kept, *(f"scores/{path.name}" for path in earlier)]
     with claim_report(output, names, overwrite) as contents:
-        contents |= _encode(tables, groups, rows)
-        for path, each in kept.items():
-            each.save(path, overwrite)
+        contents |= kept | _encode(tables, groups, rows)
     return output / "index.html"
 
 

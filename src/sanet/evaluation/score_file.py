@@ -78,15 +78,19 @@ class ScoreFile(BaseModel):
     def save(self, path: str | Path, overwrite: bool = False) -> None:
         path = Path(path)
         require_suffix(path, [".json"])
-
-        def relative(file: str) -> Path:
-            same_drive = Path(file).anchor == path.resolve().anchor
-            return Path(os.path.relpath(file, path.resolve().parent) if same_drive else file)
-
-        fields = self._moved(relative).model_dump(exclude_none=True)
         output = Output(path, "scores")
         with claim([output], overwrite) as files:
-            files.write(output, encode_text(json.dumps(fields, indent=1)))
+            files.write(output, self.encode(path.resolve().parent))
+
+    def encode(self, folder: Path) -> bytes:
+        """The file as it would lie in `folder`, from which it gives its scenes' paths."""
+
+        def relative(file: str) -> Path:
+            same_drive = Path(file).anchor == folder.anchor
+            return Path(os.path.relpath(file, folder) if same_drive else file)
+
+        fields = self._moved(relative).model_dump(exclude_none=True)
+        return encode_text(json.dumps(fields, indent=1))
 
     @classmethod
     def require_savable(cls, path: Path, overwrite: bool) -> None:

@@ -110,9 +110,8 @@ class _Simulation:
                     files.write(plan.due[kind], original.read_bytes())
 
     def _name_scene(self, entry: Entry) -> SceneOutputs:
-        depth = [self.measured[entry.name]] if entry.name in self.measured else []
-        # The pictures come last, as they give the scene its place.
-        source = Source(entry.name, [*depth, *reversed(entry.files)])
+        maps = [path for path in (entry.mask, self.measured.get(entry.name)) if path]
+        source = Source(entry.name, entry.pictures, maps)
         settings = asdict(self.settings) | {"brighter_is_farther": self.brighter_is_farther}
         first = self.root / "stacks" / entry.name / "00.jpg"
         slices = Slices(first, "slice", source, settings, count=lambda: self.settings.slices)
@@ -140,6 +139,6 @@ class _Simulation:
 
 
 def _originals(entry: Entry) -> dict[Kind, Path]:
-    """The image comes last, so that a scene is whole by the time it is part of the data set."""
+    """The files that are copied, by the kinds that they are in the new data set."""
     files: dict[Kind, Path | None] = {"label": entry.mask, "image": entry.image}
     return {kind: path for kind, path in files.items() if path}

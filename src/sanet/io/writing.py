@@ -44,6 +44,12 @@ def encode_text(text: str) -> bytes:
     return text.encode("utf-8", "backslashreplace")
 
 
+def flush(path: Path) -> None:
+    """Make the disk hold the file, or a power cut could leave zeros under a finished name."""
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
+
+
 def rename_all(renames: Sequence[tuple[Path, Path]]) -> None:
     """Give each file its new name, in order. If that fails or is interrupted, all go back."""
     begun = []

@@ -9,11 +9,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from sanet.errors import SanetError, listing
+from sanet.errors import SanetError
 from sanet.io.encoding import encode_image
 from sanet.io.metadata import Metadata
 from sanet.io.picture import Pixels, Raster
-from sanet.io.writing import blaming, remove_unfinished, rename_all, unfinished_path
+from sanet.io.writing import blaming, flush, remove_unfinished, rename_all, unfinished_path
 from sanet.progress import tracked
 from sanet.results.outputs import Output, Slices
 from sanet.results.records import RECORDS, Record, record_path
@@ -27,6 +27,7 @@ def claim(outputs: Sequence[Output], overwrite: bool, inputs: Iterable[Path] = (
     """Make sure that the outputs may be written, and clear what a killed run left of them."""
     require_replaceable(outputs, overwrite, inputs)
     remove_unfinished(output.path for output in outputs)
+    read_origins(outputs)
     return Claim(outputs, overwrite)
 
 
@@ -41,6 +42,13 @@ def claim_report(
         yield contents
         for name, content in contents.items():
             files.write(outputs[name], content)
+
+
+def read_origins(outputs: Iterable[Output]) -> None:
+    """Do this before decoding, so that an input that changes meanwhile makes its results stale."""
+    for output in outputs:
+        if output.source:
+            output.source.read_origin()
 
 
 def require_replaceable(
@@ -58,19 +66,20 @@ def require_replaceable(
             raise SanetError(f"{path}: is a folder; name a file to write")
     if overwrite:
         return
-    refused = defaultdict(list)
     shown = tracked(existing, "Checking earlier results", len(existing))
-    for output, path in shown if len(existing) > MANY_FILES else existing:
-        if objection := output.objection(path):
-            refused[objection].append((output, path))
-    for objection, files in refused.items():
-        can_skip = all(output.source and output.status() == "edited" for output, _ in files)
-        raise SanetError(
-            f"{listing([path for _, path in files], 1)}: {objection}; "
-            "move it away, or choose another output; "
-            + ("or keep it and do the rest with --skip-existing; " if can_skip else "")
-            + "or replace it with --overwrite"
-        )
+    refused = [
+        (output, path, objection)
+        for output, path in (shown if len(existing) > MANY_FILES else existing)
+        if (objection := output.objection(path))
+    ]
+    if not refused:
+        return
+    _, first, objection = refused[0]
+    others = f" (and {len(refused) - 1} more in the way)" if len(refused) > 1 else ""
+    remedies = ["move it away, or choose another output", "or replace it with --overwrite"]
+    if all(output.source and output.status() != "due" for output, _, _ in refused):
+        remedies.insert(1, "or keep it and do the rest with --skip-existing")
+    raise SanetError(f"{first}: {objection}{others}; {'; '.join(remedies)}")
 
 
 def file_identity(path: Path) -> object:
@@ -99,7 +108,7 @@ class Claim:
     def __init__(self, outputs: Sequence[Output], overwrite: bool) -> None:
         self.outputs, self.overwrite = outputs, overwrite
         self._staged: dict[Path, _Staged] = {}
-        self._hidden: list[Path] = []
+        self._to_delete: list[Path] = []
 
     def __enter__(self) -> Self:
         return self
@@ -109,9 +118,9 @@ class Claim:
             if error_type is None:
                 self._commit()
         finally:
-            for hidden in self._hidden:
+            for path in self._to_delete:
                 with suppress(OSError):
-                    hidden.unlink()
+                    path.unlink()
 
     def write(self, output: Output, content: bytes, path: Path | None = None) -> Path:
         """Returns the hidden file. `path` is the name of one of a set of `Slices`."""
@@ -119,6 +128,8 @@ class Claim:
         if path in self._staged and self._staged[path].output is not output:
             raise SanetError(f"{path}: two results would be written to this one file; rename one")
         hidden = self._write_hidden(output, content, path)
+        with blaming(path):
+            flush(hidden)
         digest = hashlib.sha256(content).hexdigest()
         self._staged[path] = _Staged(output, hidden, digest, len(content))
         return hidden
@@ -140,27 +151,43 @@ class Claim:
         """
         new_paths = defaultdict(list)
         for path, staged in self._staged.items():
-            new_paths[id(staged.output)].append(path)
+            new_paths[staged.output].append(path)
         # Not even `overwrite` deletes a user's file when there is nothing to put in its place.
         outputs = [
             output
             for output in self.outputs
-            if new_paths[id(output)] or not any(map(output.objection, output.existing()))
+            if new_paths[output] or not any(map(output.objection, output.existing()))
         ]
-        recording = []
+        recording, restoring = [], []
         for output in outputs:
-            recording += self._stage_records(output, new_paths[id(output)])
+            recording += self._stage_records(output, new_paths[output])
+            restoring += self._copy_records(output)
         require_replaceable(outputs, self.overwrite)
-        leaving = []
-        for output in outputs:
-            for path in output.existing():
-                if path in self._staged:
-                    with suppress(OSError):  # not every disk has modes
-                        shutil.copymode(path, self._staged[path].hidden)
-                for old in filter(os.path.lexists, (path, record_path(path))):
-                    leaving.append((old, self._hide(output)))
+        leaving = [
+            (path, unfinished_path(output.path)) for output in outputs for path in output.existing()
+        ]
+        for path, _ in leaving:
+            if path in self._staged:
+                with suppress(OSError):  # not every disk has modes
+                    shutil.copymode(path, self._staged[path].hidden)
         arriving = [(staged.hidden, path) for path, staged in self._staged.items()]
-        rename_all([*leaving, *recording, *arriving])
+        try:
+            rename_all([*leaving, *recording, *arriving])
+        except BaseException:
+            for copy, record in restoring:
+                with suppress(OSError):
+                    copy.replace(record)
+            raise
+        recorded = {record for _, record in recording}
+        self._to_delete += [aside for _, aside in leaving]
+        self._to_delete += {record_path(path) for path, _ in leaving} - recorded
+
+    def _copy_records(self, output: Output) -> list[tuple[Path, Path]]:
+        """Old records stay in place, where other shards read them, so a way back needs copies."""
+        records = filter(Path.is_file, map(record_path, output.existing()))
+        return [
+            (self._write_hidden(output, each.read_bytes(), output.path), each) for each in records
+        ]
 
     def _stage_records(self, output: Output, paths: list[Path]) -> list[tuple[Path, Path]]:
         """Returns each record's hidden file, and the name that it is to take."""
@@ -181,15 +208,11 @@ class Claim:
 
     def _write_hidden(self, output: Output, content: bytes, path: Path) -> Path:
         """Libraries encode into memory: some of their own writers overlook a disk that is full."""
-        hidden = self._hide(output)
+        hidden = unfinished_path(output.path)
+        self._to_delete.append(hidden)
         hidden.parent.mkdir(parents=True, exist_ok=True)
         with blaming(path):
             hidden.write_bytes(content)
-        return hidden
-
-    def _hide(self, output: Output) -> Path:
-        """A new hidden name beside the output, which is deleted as the block ends."""
-        self._hidden.append(hidden := unfinished_path(output.path))
         return hidden
 
 

@@ -20,11 +20,12 @@ from sanet.io.writing import write_bytes
 from sanet.results.records import EDITS, Kind, Record, kind_of, read_record, record_path
 from sanet.results.sources import Source, digest_file
 
-Status = Literal["current", "edited", "due"]
-"""Made from these inputs with these settings; changed by its user since; or still to be made."""
+Status = Literal["current", "edited", "outdated", "due"]
+"""Made from these inputs with these settings; made so, and changed by its user since; changed by
+its user, but made from other inputs or settings; or still to be made."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Output:
     """One file to write."""
 
@@ -94,26 +95,29 @@ class Output:
             return "due"
         # An edit that keeps the size is done as well, so the file itself need not be read.
         if self._is_current(record) and path.stat().st_size == record.size:
-            return "current"
+            return "edited" if self._holds_corrections(record) else "current"
         if not self._is_same_scene(record):
             return "due"
         digest = digest_file(path)
-        if digest == record.digest:
-            return "edited" if self._holds_corrections(record) else "due"
-        return "edited" if self._is_edit(path, digest) else "due"
+        if digest == record.digest and not self._holds_corrections(record):
+            return "due"
+        if digest != record.digest and not self._is_edit(path, digest):
+            return "due"
+        return "edited" if self._is_current(record) else "outdated"
 
     def _is_edit(self, path: Path, digest: str) -> bool:
         """Whether a changed file can be our result, and not something else under its name."""
         if self.source and digest in self.source.file_digests:
             return False
         try:
-            open_frames(path)
+            open_frames(path)[0].decode(1)
         except SanetError:
             return False
-        return read_mark(path) in (None, self.kind)
+        return kind_of(path) == self.kind
 
     def _is_current(self, record: Record) -> bool:
-        if (record.kind, record.settings) != (self.kind, self.recorded_settings):
+        settings = {key: value for key, value in record.settings.items() if key != EDITS}
+        if (record.kind, settings) != (self.kind, self.recorded_settings):
             return False
         return bool(self.source and record.scene and self.source.has_content_of(record.scene))
 
@@ -123,11 +127,11 @@ class Output:
         return True
 
     def _holds_corrections(self, record: Record) -> bool:
-        """Only the viewer knows the corrections, so only it can make such a result anew."""
-        return bool(record.settings.get(EDITS)) and EDITS not in self.settings
+        """Whether it holds corrections from the viewer that this output would not carry on."""
+        return record.settings.get(EDITS) not in (None, self.settings.get(EDITS))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Slices(Output):
     """Numbered files that make one stack, and so replace an earlier set as a whole.
 
@@ -163,4 +167,6 @@ class Slices(Output):
         for record in map(read_record, statuses):
             if not record or record.set_size != len(statuses):
                 return "due"
+        if "outdated" in statuses.values():
+            return "outdated"
         return "edited" if "edited" in statuses.values() else "current"

@@ -12,7 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from sanet.errors import require_known_format
+from sanet.errors import SanetError, require_known_format
+from sanet.io.decoding import open_frames
 from sanet.io.marks import read_mark
 from sanet.results.sources import Origin, digest_value
 
@@ -23,7 +24,7 @@ REPORT_RECORDS = ".sanet-report.json"
 """Where version 0.3.0 kept the digests of a folder's tables and figures."""
 LONGEST_NAME = 255
 EDITS = "edits"
-"""The setting under which the viewer gives a digest of its user's corrections, or None."""
+"""The setting of a result that was corrected in the viewer: which stored edits made it."""
 _UNREADABLE = OSError, ValueError, KeyError, TypeError
 
 Kind = Literal[
@@ -84,7 +85,23 @@ def kind_of(path: Path) -> str | None:
     A picture that was copied away from its record still names its kind in its Software tag.
     """
     record = read_record(path)
-    return record.kind if record and record.digest else read_mark(path)
+    if not record or not record.digest:
+        return read_mark(path)
+    with suppress(OSError):  # another shard may be replacing it
+        if path.stat().st_size != record.size:
+            return read_mark(path) or (record.kind if _may_be(path, record.kind) else None)
+    return record.kind
+
+
+def _may_be(path: Path, kind: Kind) -> bool:
+    """A record outlives its file, and a photograph may since have taken a mask's name."""
+    if kind not in ("mask", "depth", "slice-map"):
+        return True
+    with suppress(SanetError):
+        values = open_frames(path)[0].decode(64).values[::8, ::8]
+        is_grey = values.min(axis=2) == values.max(axis=2)
+        return bool(is_grey.mean() > 0.5)
+    return True
 
 
 def _locate_record(result: Path) -> str:

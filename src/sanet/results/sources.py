@@ -24,16 +24,23 @@ class Source:
     """A scene's files. Each digest is taken once, so make a new source for each run."""
 
     name: str
-    files: Sequence[Path]
+    pictures: Sequence[Path]
+    others: Sequence[Path] = ()
+    """Further files that shape a result, such as a mask or a depth map."""
+
+    @property
+    def files(self) -> list[Path]:
+        return [*self.pictures, *self.others]
 
     @cached_property
     def place(self) -> str:
-        """A digest of where the scene lies: its one file, or its slices' folder."""
-        if not self.files:
+        """A digest of where the scene lies."""
+        if not self.pictures:
             return digest_value(self.name)
-        folder = os.path.realpath(self.files[-1].parent)
-        path = os.path.join(folder, self.files[0].name) if len(self.files) == 1 else folder
-        return digest_value([self.name, os.path.normcase(path)])
+        place = place_of(self.pictures)
+        # A file that is a link, as data managers make them, points elsewhere after each change.
+        real = os.path.realpath(place) if len(self.pictures) > 1 else _in_real_folder(place)
+        return digest_value([self.name, os.path.normcase(real)])
 
     @cached_property
     def stamp(self) -> str:
@@ -52,7 +59,7 @@ class Source:
         return digest_value([names, self.file_digests])
 
     def read_origin(self) -> Origin:
-        """Call this before decoding, so that a file that changes meanwhile makes a result stale."""
+        """The first call fixes it."""
         return Origin(self.place, self.stamp, self.content)
 
     def has_content_of(self, origin: Origin) -> bool:
@@ -63,6 +70,11 @@ class Source:
         return origin.place == self.place or self.has_content_of(origin)
 
 
+def place_of(pictures: Sequence[Path]) -> Path:
+    """Where a scene lies: its one file, or its slices' folder."""
+    return pictures[0] if len(pictures) == 1 else pictures[-1].parent
+
+
 def digest_file(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -71,6 +83,10 @@ def digest_file(path: Path) -> str:
 def digest_value(value: object) -> str:
     """For numbers, texts, and lists and tuples of them."""
     return hashlib.sha256(ascii(value).encode()).hexdigest()[:32]
+
+
+def _in_real_folder(file: Path) -> str:
+    return os.path.join(os.path.realpath(file.parent), file.name)
 
 
 def _stamp(path: Path) -> tuple[int, ...]:

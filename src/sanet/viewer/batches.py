@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from sanet.batch.jobs import Job
 from sanet.batch.outputs import DatasetOutputs, FusionOutputs, MaskOutputs
-from sanet.batch.planning import Outputs, Plan, Writing, plan_batch
+from sanet.batch.planning import Outputs, Plan, SceneOutputs, Writing, plan_batch
 from sanet.batch.targets import Target
 from sanet.capture.capture import Capture
+from sanet.errors import SanetError
 from sanet.inference.backgrounds import Background
+from sanet.inference.clicks import Prompt
 from sanet.inference.model import Model
 from sanet.models.settings import Settings
+from sanet.results.claims import read_origins
 from sanet.results.records import EDITS
 from sanet.results.sources import digest_value
 from sanet.viewer.desk import Opened
@@ -19,7 +23,8 @@ from sanet.viewer.edits import Edits
 from sanet.viewer.library import Item
 from sanet.viewer.tasks import Task
 
-Writer = Callable[[Opened], object]
+Writer = Callable[[Item], object]
+"""Opens a scene with its edits, and writes its files."""
 
 
 class Export(Settings):
@@ -47,45 +52,71 @@ def exporter(
 ) -> Writer:
     """Refuses at once if any file may not be written."""
     folder = export.folder.expanduser().absolute()
-    settings = {"model": model.digest, EDITS: None}
+    settings = {"model": model.digest, **vars(Prompt())}
     masks: DatasetOutputs | MaskOutputs = DatasetOutputs(folder, settings)
     if not export.dataset:
         flags = export.model_dump(include={"cutout", "crop", "jpeg", "autofocus"})
         masks = MaskOutputs(Target(folder / "masks"), settings, background=background, **flags)
     depth = Target(folder / "depth") if export.depth else None
-    fusions = FusionOutputs(Target(folder / "fused"), depth, settings={EDITS: None})
+    fusions = FusionOutputs(Target(folder / "fused"), depth)
 
-    def plan_by_item(outputs: Outputs) -> dict[str, Plan]:
-        jobs = [item.job for item in items]
-        plans = plan_batch(jobs, outputs, Writing(export.overwrite), inputs)
+    fusing = (export.fusion or export.depth) and not export.dataset
+    # The edits are read once, so that the files hold the ones that were planned for.
+    edits = {item.id: _read_edits(item) for item in items}
+
+    def plan_by_item(outputs: Outputs, is_corrected: Callable[[Edits], object]) -> dict[str, Plan]:
+        logs = [_name_edits(item) if is_corrected(edits[item.id]) else None for item in items]
+        jobs, writing = [item.job for item in items], Writing(export.overwrite)
+        try:
+            plans = plan_batch(jobs, _Corrected(outputs, logs), writing, inputs)
+        except SanetError as error:
+            raise SanetError(
+                str(error).replace("with --overwrite", 'with "Also replace"')
+            ) from None
         return {item.id: plan for item, plan in zip(items, plans, strict=True)}
 
-    mask_plans = plan_by_item(masks)
-    fusing = (export.fusion or export.depth) and not export.dataset
-    fusion_plans = plan_by_item(fusions) if fusing else {}
+    mask_plans = plan_by_item(masks, lambda each: each != Edits())
+    fusion_plans = plan_by_item(fusions, lambda each: each.without) if fusing else {}
 
-    def write(opened: Opened) -> None:
-        item, edits, prediction = opened.item, opened.edits, opened.prediction
-        masks.write(prediction, _with_edits(mask_plans[item.id], edits))
+    def write(item: Item) -> None:
+        for plans in filter(None, (mask_plans, fusion_plans)):
+            read_origins(plans[item.id].due.values())
+        item.edits()  # raises if they cannot be read
+        prediction = Opened(model, item, edits[item.id]).prediction
+        masks.write(prediction, mask_plans[item.id])
         capture = prediction.capture
         if fusing and capture.stack:
             if capture.scene.image or capture.scene.views:
                 capture = Capture(capture.scene, fuse=True, without=capture.without)
-            fusions.write(capture, _with_edits(fusion_plans[item.id], Edits(without=edits.without)))
+            fusions.write(capture, fusion_plans[item.id])
 
     return write
 
 
-def _with_edits(plan: Plan, edits: Edits) -> Plan:
-    """A result that holds corrections says so in its record, and commands then leave it alone."""
-    if edits == Edits():
-        return plan
-    corrected = {EDITS: digest_value(edits.model_dump_json())}
-    outputs = {
-        kind: replace(output, settings={**output.settings, **corrected})
-        for kind, output in plan.due.items()
-    }
-    return replace(plan, outputs=outputs, due=outputs)
+@dataclass(frozen=True)
+class _Corrected:
+    """Outputs whose records name the stored edits that they hold. Only those may replace them."""
+
+    outputs: Outputs
+    logs: Sequence[str | None]
+    """For each scene; None if it has no edits."""
+
+    def name(self, jobs: Sequence[Job]) -> list[SceneOutputs]:
+        named: list[SceneOutputs] = []
+        for files, log in zip(self.outputs.name(jobs), self.logs, strict=True):
+            mark = {EDITS: log} if log else {}
+            named.append({k: replace(o, settings={**o.settings, **mark}) for k, o in files.items()})
+        return named
+
+
+def _name_edits(item: Item) -> str:
+    return digest_value(str(item.edits_file))
+
+
+def _read_edits(item: Item) -> Edits:
+    with suppress(SanetError):  # it is reported in its turn
+        return item.edits()
+    return Edits()
 
 
 def work_through(model: Model, items: Sequence[Item], task: Task, write: Writer | None) -> int:
@@ -94,8 +125,9 @@ def work_through(model: Model, items: Sequence[Item], task: Task, write: Writer 
     for number, item in enumerate(items):
         task.report(item.job.name, number, len(items))
         with suppress(Exception), item.blamed():
-            opened = Opened(model, item, item.edits())
             if write:
-                write(opened)
+                write(item)
+            else:
+                Opened(model, item, item.edits())
             done += 1
     return done

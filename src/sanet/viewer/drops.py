@@ -120,4 +120,5 @@ def _jobs_in(folder: Path) -> list[Job]:
     if record["separate"]:
         inner = [folder, *folders_in(folder)]
         paths = [file for each in inner for file in files_in(each, STACK_SUFFIXES)]
-    return [job for path in paths for job in find_jobs([path], Reading())]
+    # Each file was chosen and copied here, so a result among them is meant as a scene.
+    return [job for path in paths for job in find_jobs([path], Reading(), with_results=True)]

@@ -42,7 +42,7 @@ def view(
     for path in paths:
         if not Path(path).exists():
             raise SanetError(f"{path}: no such file or folder; check the path")
-    jobs = find_jobs(list(map(Path, paths)), reading)
+    jobs = find_jobs(list(map(Path, paths)), reading, [Path(output)])
     jobs += dataset_jobs(open_dataset(data), reading) if data else []
     folder = Path(workspace or platformdirs.user_data_path("sanet", False) / "viewer").absolute()
     require_outside([folder], (each for job in jobs for each in job.folders))
