@@ -148,16 +148,9 @@ class Slices(Output):
 
     def existing(self) -> list[Path]:
         """The earlier set, however long, and any other file under one of the new set's names."""
-        found = []
-        for path in files_in(self.path.parent, WRITABLE) if self.path.parent.is_dir() else ():
-            digits = re.search(r"\d+$", path.stem)
-            if not digits or path.stem != self.path_of(number := int(digits[0])).stem:
-                continue
-            if kind_of(path) == self.kind or (
-                path == self.path_of(number) and number < self.count()
-            ):
-                found.append(path)
-        return found
+        if not self.path.parent.is_dir():
+            return []
+        return [path for path in files_in(self.path.parent, WRITABLE) if self._replaces(path)]
 
     def status(self) -> Status:
         """One slice that is missing or due makes the whole set due, so two runs never mix."""
@@ -170,3 +163,12 @@ class Slices(Output):
         if "outdated" in statuses.values():
             return "outdated"
         return "edited" if "edited" in statuses.values() else "current"
+
+    def _replaces(self, path: Path) -> bool:
+        digits = re.search(r"\d+$", path.stem)
+        if not digits:
+            return False
+        number = int(digits[0])
+        if path.stem == self.path_of(number).stem and kind_of(path) == self.kind:
+            return True
+        return path == self.path_of(number) and number < self.count()
