@@ -28,8 +28,9 @@ benchmark: .venv/dev
 	$(BIN)/pip install -e .
 	touch $@
 
+# Most of torch is never imported, so compiling it all would be a waste.
 .venv/dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install -e ".[dev]"
+	$(BIN)/pip install --no-compile -e ".[dev]"
 	touch $@
 
 $(BIN)/pip:

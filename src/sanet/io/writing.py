@@ -68,7 +68,8 @@ def rename_all(renames: Sequence[tuple[Path, Path]]) -> None:
 
 def unfinished_path(path: Path) -> Path:
     """A new hidden name beside `path`, from which `remove_unfinished` can tell whose it is."""
-    return path.with_name(f"{UNFINISHED}{secrets.token_hex(6)}-{_tag(path)}{path.suffix}")
+    writer = f"{os.getpid()}-{secrets.token_hex(4)}"
+    return path.with_name(f"{UNFINISHED}{writer}-{_tag(path)}{path.suffix}")
 
 
 def remove_unfinished(paths: Iterable[Path]) -> None:
