@@ -11,7 +11,7 @@ from sanet.datasets import Entry
 from sanet.io.masks import read_depth, read_mask
 from sanet.io.picture import Floats, Pixels, evenly
 from sanet.optics.align import chained, displacement
-from sanet.optics.lens import fill
+from sanet.optics.inpainting import fill
 from sanet.optics.sharpness import sharpest_slice
 
 

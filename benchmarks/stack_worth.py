@@ -11,8 +11,8 @@ from benchmarks import staged, walls
 from sanet.io.images import resized
 from sanet.io.masks import read_soft_mask
 from sanet.io.picture import Pixels, to_unit
-from sanet.optics.simulate import sweep
-from sanet.optics.staging import stage
+from sanet.simulation.camera import sweep
+from sanet.simulation.staging import stage
 
 Trial = tuple[str, Pixels, Pixels, list[Pixels]]
 """A name, an image, its mask and a stack."""

@@ -7,7 +7,7 @@ from PIL import Image
 from PIL.ExifTags import IFD, Base
 
 from sanet.io.picture import from_unit
-from sanet.optics.lens import Surface, render
+from sanet.simulation.lens import Surface, render
 
 
 def texture(seed, height=48, width=64):

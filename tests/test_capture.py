@@ -11,7 +11,7 @@ from scenes import camera, psnr, read, save, save_slices, scene, shaken
 
 import sanet
 from sanet.capture import slices as kept
-from sanet.io import decoding
+from sanet.io import samples
 from sanet.optics import align
 
 IMAGE, MASK, SLICES = scene(3, 120, 160, slices=6)
@@ -31,13 +31,13 @@ def fused(command):
 @pytest.fixture
 def work(monkeypatch):
     """Counts the decodings of each file, and the registrations of one picture to another."""
-    counts, as_raster, register = Counter(), decoding.samples.as_raster, align.register
+    counts, as_raster, register = Counter(), samples.as_raster, align.register
 
     def decoded(values, name):
         counts[Path(name).name] += 1
         return as_raster(values, name)
 
-    monkeypatch.setattr(decoding.samples, "as_raster", decoded)
+    monkeypatch.setattr(samples, "as_raster", decoded)
     monkeypatch.setattr(align, "register", lambda *p: counts.update(["pairs"]) or register(*p))
     return counts
 

@@ -10,11 +10,11 @@ from scenes import camera, read, save, save_slices, scene, texture
 
 import sanet
 from benchmarks import cutouts
-from sanet.optics.brush import painted
-from sanet.optics.colours import weighed_by_colour
+from sanet.inference.brush import painted
+from sanet.inference.matte.band import matte
+from sanet.inference.matte.colours import weighed_by_colour
+from sanet.inference.matte.depth_cues import seen_through
 from sanet.optics.edges import at_full_size
-from sanet.optics.matting import matte
-from sanet.optics.sharpness import seen_through
 
 IMAGE, MASK, SLICES = scene(1, 180, 240)
 

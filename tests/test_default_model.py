@@ -63,5 +63,5 @@ def test_second_pass_draws_a_small_subject_better(model, shared, monkeypatch):
     small = islice(((entry, mask) for entry, mask in masks if mask.mean() < 8), 10)
     pairs = [(entry.scene().image.read(), mask) for entry, mask in small]
     twice = mean_s()
-    monkeypatch.setattr("sanet.inference.closer.SMALL", 0)
+    monkeypatch.setattr("sanet.inference.zoom.SMALL", 0)
     assert twice > mean_s()

@@ -14,7 +14,7 @@ from sanet.models.preprocess import normalised
 from sanet.nn.evidence import Depths
 from sanet.nn.focus import focus_match
 from sanet.nn.loss import regret
-from sanet.optics.staging import stage
+from sanet.simulation.staging import stage
 from sanet.training.cache import Cached, fill_features, fill_sweeps
 from sanet.training.doubts import Tokens, doubted
 from sanet.training.encoders import encoder

@@ -8,12 +8,12 @@ from scenes import psnr, read, save, save_slices, scene, shaken, texture
 
 import sanet
 from sanet.capture.sample import sample_scene
+from sanet.inference.cutouts import cut_out
 from sanet.io.picture import from_unit
 from sanet.optics.align import chained, displacement
-from sanet.optics.cutouts import cut_out
 from sanet.optics.edges import guided
-from sanet.optics.lens import Surface, render
 from sanet.optics.sharpness import sharpest_slice
+from sanet.simulation.lens import Surface, render
 
 SIZE = 320, 240
 IMAGE, MASK, SLICES = scene(3, SIZE[1], SIZE[0], slices=7)

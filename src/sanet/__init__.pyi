@@ -16,6 +16,7 @@ from .evaluation.score_file import ScoreFile as ScoreFile
 from .experiments.inspection import inspect as inspect
 from .experiments.ladder import ablate as ablate
 from .experiments.simulation import simulate as simulate
+from .inference.brush import Stroke as Stroke
 from .inference.measuring import measure as measure
 from .inference.model import Model as Model
 from .inference.model import load as load
@@ -25,7 +26,6 @@ from .metrics import score_map as score_map
 from .models.plugins import load_plugin as load_plugin
 from .nn.convert import convert as convert
 from .nn.export import export as export
-from .optics.brush import Stroke as Stroke
 from .optics.refocus import refocus as refocus
 from .training.machine import Machine as Machine
 from .training.recipe import load_recipe as load_recipe

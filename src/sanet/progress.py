@@ -5,17 +5,14 @@ import re
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from functools import cache
-from itertools import chain, pairwise
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 log = logging.getLogger("sanet")
 watcher: ContextVar[Callable[[str, int, int], None] | None] = ContextVar("watcher", default=None)
@@ -75,12 +72,3 @@ def _bars() -> "Progress":
     from rich.progress import Progress
 
     return Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-
-
-def ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `map`, but another thread works on the next item while the caller has this one."""
-    with ThreadPoolExecutor(1) as worker:
-        futures = (worker.submit(work, item) for item in items)
-        for future, _ in pairwise(chain(futures, [None])):
-            assert future
-            yield future.result()

@@ -10,9 +10,8 @@ from sanet.capture.folders import IMAGE_NAME, STACK_NAMES
 from sanet.datasets.discovery import find_datasets
 from sanet.datasets.layouts import ROLES, parse_folder
 from sanet.errors import listing
-from sanet.io.decoding import CAMERA_RAW
+from sanet.io.formats import CAMERA_RAW, STACK_SUFFIXES
 from sanet.io.names import files_in, folders_in, plain
-from sanet.io.stacks import STACK_SUFFIXES
 from sanet.progress import log
 from sanet.results.inputs import RESULT_RANKS, Rank, rank_of, say_left_out
 from sanet.results.records import RECORDS

@@ -14,22 +14,19 @@ from sanet.batch.jobs import Job
 from sanet.batch.planning import Plan, SceneOutputs
 from sanet.batch.targets import Target
 from sanet.capture.capture import Capture
+from sanet.defaults import MARGIN, SLICES
 from sanet.errors import SanetError
 from sanet.inference.backgrounds import Background, open_background
 from sanet.inference.prediction import Prediction
-from sanet.io.decoding import TIFF
 from sanet.io.encoding import LOSSLESS, WRITABLE, require_channels_fit
+from sanet.io.formats import TIFF
 from sanet.io.images import resized
 from sanet.io.metadata import Metadata
 from sanet.io.picture import Picture, Raster, evenly, from_unit, to_uint8
-from sanet.optics.cutouts import MARGIN
 from sanet.progress import log, tracked
 from sanet.results.outputs import Output, Slices
 from sanet.results.records import Kind
 from sanet.results.sources import Source
-
-KEPT_SLICES = 12
-"""As many as a network sees."""
 
 
 @dataclass(frozen=True)
@@ -197,7 +194,7 @@ class DatasetOutputs:
             first = self.root / "stacks" / job.name / "000.png"
             named.append(
                 {
-                    "slice": Slices(first, "slice", source, settings, count=lambda: KEPT_SLICES),
+                    "slice": Slices(first, "slice", source, settings, count=lambda: SLICES),
                     "label": Output(self.root / "masks" / file, "label", source, settings),
                     "image": Output(self.root / "images" / file, "image", source, settings),
                 }
@@ -209,7 +206,7 @@ class DatasetOutputs:
         size, slices = small.saliency.shape[::-1], plan.due["slice"]
         assert isinstance(slices, Slices)
         with plan.claim() as files:
-            for number, index in enumerate(evenly(len(stack), min(len(stack), KEPT_SLICES))):
+            for number, index in enumerate(evenly(len(stack), min(len(stack), SLICES))):
                 pixels = resized(stack[index].read(max(size)), size)
                 files.write_image(slices, pixels, path=slices.path_of(number))
             files.write_image(plan.due["label"], (small.saliency > 0.5) * np.uint8(255))

@@ -11,7 +11,8 @@ from sanet.errors import SanetError, described
 from sanet.inference.clicks import Prompt
 from sanet.inference.model import Model
 from sanet.inference.session import Session, prepared
-from sanet.progress import ahead, tracked
+from sanet.progress import tracked
+from sanet.threads import ahead
 
 Report = dict[str, Any]
 """A scene's name and status, and its files or its error."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sanet.errors import SanetError
-from sanet.io.decoding import IMAGE_SUFFIXES
+from sanet.io.formats import IMAGE_SUFFIXES
 from sanet.results.claims import file_identity
 from sanet.results.records import Kind, kind_of
 from sanet.results.sources import Source

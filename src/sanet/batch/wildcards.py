@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from sanet.capture.opening import name_of
+from sanet.io.formats import STACK_SUFFIXES
 from sanet.io.names import files_in, folders_in, scene_name
-from sanet.io.stacks import STACK_SUFFIXES
 from sanet.results.inputs import Rank
 
 

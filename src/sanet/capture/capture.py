@@ -12,6 +12,7 @@ from sanet.capture import checks
 from sanet.capture.scene import Scene
 from sanet.capture.slices import Slices
 from sanet.capture.survey import Care, Survey
+from sanet.defaults import SLICES
 from sanet.errors import SanetError
 from sanet.io.images import averaged, fitted, range_gain
 from sanet.io.metadata import Metadata
@@ -20,10 +21,11 @@ from sanet.optics import align
 from sanet.optics.depth import DepthMeter
 from sanet.optics.fuse import Merger
 from sanet.optics.refocus import refocus
-from sanet.progress import ahead, tracked
+from sanet.progress import tracked
+from sanet.threads import ahead
 
 TO_FUSE = Care(1024, 1024, 0.5, 1000)
-TO_READ_DEPTH = Care(384, 192, 0.77, 12)
+TO_READ_DEPTH = Care(384, 192, 0.77, SLICES)
 """Beside a given image, slices only tell depth, and networks read no more than 12, scaled down."""
 OVERVIEW_SIDE = 1024
 MOST_BLENDED = 5

@@ -3,9 +3,8 @@
 from pathlib import Path
 
 from sanet.errors import SanetError
-from sanet.io.decoding import DEVELOPED, IMAGE_SUFFIXES, require_file
-from sanet.io.names import files_in, folders_in, plain, scene_name
-from sanet.io.stacks import CONTAINERS, STACK_SUFFIXES
+from sanet.io.formats import CONTAINERS, DEVELOPED, IMAGE_SUFFIXES, STACK_SUFFIXES
+from sanet.io.names import files_in, folders_in, plain, require_file, scene_name
 from sanet.results.inputs import choose_likeliest
 from sanet.results.records import kind_of
 

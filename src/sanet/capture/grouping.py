@@ -17,8 +17,9 @@ from sanet.errors import SanetError
 from sanet.io.images import developed
 from sanet.io.picture import Picture, Stack
 from sanet.io.writing import write_text
-from sanet.progress import ahead, tracked
+from sanet.progress import tracked
 from sanet.results.sources import Source
+from sanet.threads import ahead
 
 Grouping = int | Literal["auto"]
 

@@ -15,7 +15,7 @@ from sanet.capture.folders import IMAGE_NAME, STACK_NAMES, find_parts, stack_fil
 from sanet.capture.grouping import Grouping, grouped
 from sanet.capture.scene import Scene
 from sanet.errors import SanetError
-from sanet.io.decoding import CAMERA_RAW
+from sanet.io.formats import CAMERA_RAW
 from sanet.io.images import developed, open_image
 from sanet.io.names import as_grid, plain, scene_name
 from sanet.io.picture import Picture, Pixels, Stack

@@ -8,7 +8,7 @@ from sanet.capture.scene import Scene
 from sanet.io.images import open_image
 from sanet.io.masks import read_map
 from sanet.io.picture import Picture, from_unit, to_unit
-from sanet.optics.lens import layers_of, render
+from sanet.simulation.lens import layers_of, render
 
 FOLDER = Path(__file__).parents[1] / "sample"
 PHOTOGRAPH = FOLDER / "motorcycle.jpg"

@@ -5,9 +5,10 @@ from functools import partial
 import cv2
 import numpy as np
 
+from sanet.defaults import SLICES
 from sanet.io.images import averaged, fitted, range_gain
 from sanet.io.picture import Pixels, Raster, Size, Stack, evenly
-from sanet.optics.lens import fill
+from sanet.optics.inpainting import fill
 
 KEPT_BYTES = 2**27
 """The most that is kept of small copies. A stack of up to twice this is kept at full size too."""
@@ -53,7 +54,7 @@ class Slices:
     def gain(self) -> float:
         """What lifts the counts to their type's range, going by the slices that a network sees."""
         if self._gain is None:
-            self._gain = range_gain(self.small(n).values for n in evenly(len(self.stack), 12))
+            self._gain = range_gain(self.small(n).values for n in evenly(len(self.stack), SLICES))
         return self._gain
 
     def _decoded(self, index: int, size: Size, at_least: int | None) -> Raster:

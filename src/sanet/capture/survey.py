@@ -12,7 +12,8 @@ from sanet.errors import listing
 from sanet.io.images import averaged, fitted
 from sanet.io.picture import Floats, Picture, Pixels, Raster, evenly, to_uint8
 from sanet.optics import align, exposure
-from sanet.progress import ahead, log, tracked
+from sanet.progress import log, tracked
+from sanet.threads import ahead
 
 LEAST_MOTION = 1
 """In pixels at the worst corner. Resampling for less would cost more detail than it saves."""

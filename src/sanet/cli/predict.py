@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from sanet.cli import batches, options
+from sanet.defaults import MARGIN
 from sanet.errors import SanetError, listing
 from sanet.progress import log
 
@@ -43,7 +44,7 @@ def predict(
     ] = False,
     margin: Annotated[
         float, Option(min=0, max=1000, help="With --crop: in percent of the subject's longer side.")
-    ] = 5,
+    ] = MARGIN,
     jpeg: Annotated[
         bool, Option("--jpeg", help="Write the cut-out as JPEG, which needs a background.")
     ] = False,

@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sanet.cli import options
+from sanet.defaults import SLICES
 from sanet.errors import SanetError
 from sanet.progress import log, tracked
 
@@ -11,7 +12,7 @@ from sanet.progress import log, tracked
 def refocus(
     views: Annotated[Path, Argument(help="A folder of views, or one image that tiles them.")],
     output: options.OutputFolder,
-    slices: Annotated[int, Option(min=1, max=1000, help="How many slices to render.")] = 12,
+    slices: Annotated[int, Option(min=1, max=1000, help="How many slices to render.")] = SLICES,
     disparity: Annotated[
         tuple[float, float] | None,
         Option(

@@ -4,13 +4,14 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from sanet.cli import batches, options
+from sanet.defaults import SLICES
 from sanet.progress import log
 
 
 def simulate(
     dataset: Annotated[Path, Argument(help="A data set of photographs with masks.")],
     output: Annotated[Path, Option("--output", "-o", help="The new data set's folder.")],
-    slices: Annotated[int, Option(min=1, max=1000, help="Slices a scene.")] = 12,
+    slices: Annotated[int, Option(min=1, max=1000, help="Slices a scene.")] = SLICES,
     seed: Annotated[int, Option(min=0, help="Another seed gives other depths and lenses.")] = 0,
     staging: Annotated[
         Literal["apart", "grounded", "flat"] | None,

@@ -9,8 +9,8 @@ from pathlib import Path, PureWindowsPath
 from sanet.capture.opening import with_slices
 from sanet.capture.scene import Scene
 from sanet.errors import SanetError, listing
+from sanet.io.formats import STACK_SUFFIXES
 from sanet.io.images import open_image
-from sanet.io.stacks import STACK_SUFFIXES
 from sanet.io.text import read_text
 
 

@@ -9,7 +9,7 @@ from sanet.datasets import layouts
 from sanet.datasets.dataset import Dataset, Entry, read_list
 from sanet.datasets.pairing import by_scene, maps_by_scene, stacks_by_scene
 from sanet.errors import SanetError, listing
-from sanet.io.decoding import IMAGE_SUFFIXES
+from sanet.io.formats import IMAGE_SUFFIXES
 from sanet.io.names import files_in, folders_in
 from sanet.io.text import read_text
 from sanet.progress import log

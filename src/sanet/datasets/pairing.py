@@ -7,8 +7,8 @@ from pathlib import Path
 
 from sanet.capture.folders import image_files
 from sanet.errors import SanetError
+from sanet.io.formats import CONTAINERS, STACK_SUFFIXES
 from sanet.io.names import files_in, folders_in, in_order, scene_name
-from sanet.io.stacks import CONTAINERS, STACK_SUFFIXES
 from sanet.results.inputs import choose_kinds
 from sanet.results.records import Kind, kind_of
 

@@ -4,7 +4,6 @@ import hashlib
 import os
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -30,6 +29,7 @@ from sanet.progress import tracked
 from sanet.results.claims import claim
 from sanet.results.outputs import Output
 from sanet.results.sources import Source
+from sanet.threads import open_pool
 
 
 class Scored(NamedTuple):
@@ -114,7 +114,7 @@ def evaluate_maps(
         saliency = read_map(found[entry.name], first_channel=convention == "matlab")
         return _score(entry, saliency, found[entry.name], convention, weighted_f)
 
-    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+    with open_pool() as pool:
         scored = list(tracked(pool.map(score, dataset), "Scoring", len(dataset)))
     return _score_file(method or _method_name(folder, dataset), dataset, convention, scored)
 

@@ -14,18 +14,19 @@ from sanet.capture.capture import Capture
 from sanet.datasets import Dataset, Entry
 from sanet.datasets.discovery import SIMULATION_RECORD
 from sanet.datasets.pairing import maps_by_scene
+from sanet.defaults import SLICES
 from sanet.errors import SanetError, listing
 from sanet.io.images import resized
 from sanet.io.masks import read_depth, read_soft_mask
 from sanet.io.picture import Picture, Pixels, to_unit
 from sanet.io.writing import require_outside, write_text
-from sanet.optics.lens import Surface, disparity_of, layers_of
-from sanet.optics.simulate import sweep
-from sanet.optics.staging import DECOY_CHANCE, Staging, stage
 from sanet.progress import tracked
 from sanet.results.outputs import Output, Slices
 from sanet.results.records import Kind
 from sanet.results.sources import Source
+from sanet.simulation.camera import sweep
+from sanet.simulation.lens import Surface, disparity_of, layers_of
+from sanet.simulation.staging import DECOY_CHANCE, Staging, stage
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class _Settings:
 def simulate(
     dataset: Dataset,
     output: str | Path,
-    slices: int = 12,
+    slices: int = SLICES,
     seed: int = 0,
     staging: Staging | None = None,
     disparity: str | Path | None = None,

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from sanet.capture.capture import Capture
+from sanet.defaults import MARGIN
+from sanet.inference import cutouts
 from sanet.inference.backgrounds import BLUR, Background, covering, open_background
+from sanet.inference.brush import Stroke, painted
 from sanet.inference.confidence import confidence
 from sanet.inference.preview import draw_preview
 from sanet.inference.selection import Selection
 from sanet.io.images import averaged
 from sanet.io.picture import Box, Floats, Picture, Pixels, Raster, from_unit, to_unit
-from sanet.optics import cutouts
-from sanet.optics.brush import Stroke, painted
 from sanet.optics.edges import at_full_size
 from sanet.optics.sharpness import sharpest_slice
 
@@ -93,7 +94,7 @@ class Prediction:
         self,
         background: Background | None = None,
         crop: bool = False,
-        margin: float = cutouts.MARGIN,
+        margin: float = MARGIN,
     ) -> Pixels:
         """RGBA (H, W, 4) with straight alpha and the image's own counts; or RGB on a background.
 

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from sanet.capture.capture import Capture
+from sanet.inference.matte.depth_cues import edge_focus, seen_through
 from sanet.io.images import averaged
 from sanet.io.picture import Floats, Pixels
 from sanet.optics.edges import guided, snapped
-from sanet.optics.sharpness import edge_focus, seen_through
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +31,8 @@ class Selection:
     def matte(self) -> Floats:
         """At the size of the capture's overview."""
         # These need SciPy, which takes longer to import than a mask to make.
-        from sanet.optics.colours import weighed_by_colour
-        from sanet.optics.matting import matte
+        from sanet.inference.matte.band import matte
+        from sanet.inference.matte.colours import weighed_by_colour
 
         image, depth, gaps = self.capture.overview, self.capture.depth, None
         logits = self._enlarged(image)

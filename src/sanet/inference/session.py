@@ -7,16 +7,16 @@ from typing import Protocol
 import numpy as np
 
 from sanet.capture.capture import Capture
+from sanet.inference.brush import Stroke
 from sanet.inference.clicks import Chooser, Point, Prompt
-from sanet.inference.closer import looked_closer
 from sanet.inference.prediction import Prediction
 from sanet.inference.selection import Selection
+from sanet.inference.zoom import looked_closer
 from sanet.io.picture import Floats
 from sanet.models.card import Card
 from sanet.models.preprocess import prepare
 from sanet.models.segmenter import Segmenter
 from sanet.models.settings import Inputs
-from sanet.optics.brush import Stroke
 
 BLANK_RANGE = 2 / 255 / 0.224
 """Two grey levels, as the network sees them."""

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from sanet.errors import SanetError, unreadable
-from sanet.io.decoding import embedded_frame
 from sanet.io.picture import Picture
+from sanet.io.pillow import embedded_frame
 from sanet.io.samples import require_within_limits
 
 _SIGNATURE = b"\x89LFP\r\n\x1a\n"

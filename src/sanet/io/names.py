@@ -6,6 +6,8 @@ import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
+from sanet.errors import SanetError
+
 _NUMBER = re.compile(r"([-+]?\d+(?:\.\d+)?)")
 
 
@@ -77,3 +79,12 @@ def is_visible(name: str) -> bool:
 def _visible(folder: Path) -> list[os.DirEntry[str]]:
     with os.scandir(folder) as entries:
         return [entry for entry in entries if is_visible(entry.name)]
+
+
+def require_file(path: Path) -> None:
+    if not path.exists():
+        raise SanetError(f"{path}: no such file or folder; check the path")
+    if not path.is_file():
+        raise SanetError(f"{path}: is not a file; name the file itself")
+    if path.stat().st_size == 0:
+        raise SanetError(f"{path}: the file is empty; copy or export it again")

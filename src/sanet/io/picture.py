@@ -1,8 +1,6 @@
 """Plain data: pixels, and pictures that decode to them on demand."""
 
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
@@ -109,20 +107,6 @@ def from_unit(values: Floats, dtype: Any = np.uint8) -> Pixels:
     counts = np.clip(values, 0, 1)
     counts *= np.iinfo(dtype).max
     return np.rint(counts, out=counts).astype(dtype)
-
-
-def bands(height: int, rows: int) -> list[slice]:
-    """Strips of rows, for arithmetic on large images in little memory."""
-    return [slice(top, min(top + rows, height)) for top in range(0, height, rows)]
-
-
-def in_bands(work: Callable[[slice], None], height: int, rows: int = 64) -> None:
-    """Work through the `bands` on all cores."""
-    if height <= 4 * rows:
-        return work(slice(0, height))
-    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-        list(pool.map(work, bands(height, rows)))
-    return None
 
 
 def evenly(length: int, count: int) -> list[int]:

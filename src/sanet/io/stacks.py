@@ -10,15 +10,13 @@ import numpy as np
 
 from sanet.errors import SanetError
 from sanet.io.arrays import mat_frames, npy_frames
-from sanet.io.decoding import CAMERA_RAW, IMAGE_SUFFIXES, open_frames, require_file
+from sanet.io.decoding import open_frames
+from sanet.io.formats import CAMERA_RAW, VIDEO
 from sanet.io.images import developed
 from sanet.io.lytro import lfp_frames
+from sanet.io.names import require_file
 from sanet.io.picture import Picture, Raster, Stack
 from sanet.io.samples import reoriented, require_within_limits
-
-VIDEO = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".webm"}
-CONTAINERS = VIDEO | {".lfp", ".mat", ".npy"}
-STACK_SUFFIXES = IMAGE_SUFFIXES | CONTAINERS
 
 _CHANNEL = re.compile(r"(?<![a-z])(?:c|ch|channel|w)[-_= ]?(\d+)", re.IGNORECASE)
 _ROW = re.compile(r"(?<![a-z])(?:r|row)[-_= ]?\d", re.IGNORECASE)

@@ -16,9 +16,9 @@ from tifffile import EXTRASAMPLE, PHOTOMETRIC, RESUNIT
 
 from sanet.errors import SanetError, unreadable
 from sanet.io import samples
-from sanet.io.decoding import pillow_values
 from sanet.io.metadata import Metadata, Scale
 from sanet.io.picture import Picture, Pixels, Raster, from_unit, to_unit
+from sanet.io.pillow import pillow_values
 
 MOST_CHANNELS = 4
 """More than these, with no other axis, are slices: writers call a lone axis channels by default."""

@@ -6,8 +6,9 @@ from itertools import product
 import cv2
 import numpy as np
 
-from sanet.io.picture import Floats, Pixels, bands
+from sanet.io.picture import Floats, Pixels
 from sanet.metrics.thresholded import EPSILON
+from sanet.threads import bands
 
 
 def block_histograms(saliency: Pixels, mask: Pixels, halves_up: bool) -> Floats:

@@ -8,7 +8,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from safetensors import safe_open
 
 from sanet.errors import SanetError, require_known_format, unreadable
-from sanet.io.decoding import require_file
+from sanet.io.names import require_file
 from sanet.models.card import CARD_FORMAT, Card
 from sanet.models.families import upgraded
 

@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, PositiveInt
 
+from sanet.defaults import SLICES
+
 
 class Settings(BaseModel):
     """Immutable, and strict about unknown keys."""
@@ -16,7 +18,7 @@ class Inputs(Settings):
 
     image_size: PositiveInt
     stack_size: PositiveInt
-    slices: PositiveInt = 12
+    slices: PositiveInt = SLICES
     short_stack: Literal["black", "repeat"]
     reduced_decoding: bool = False
     """Whether slices may be read from smaller copies."""

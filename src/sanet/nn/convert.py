@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from sanet.errors import SanetError, unreadable
-from sanet.io.decoding import require_file
+from sanet.io.names import require_file
 from sanet.io.writing import require_suffix
 from sanet.models.card import Card, new_card
 from sanet.models.families import Paper

@@ -17,7 +17,7 @@ from sanet.models.preprocess import prepare
 from sanet.nn import load_network
 from sanet.nn.cost import counted
 from sanet.nn.lowering import lower
-from sanet.nn.shrinking import halve, quantise
+from sanet.nn.quantisation import halve, quantise
 from sanet.nn.tracing import leave_out, traced
 from sanet.results.claims import claim
 from sanet.results.outputs import Output

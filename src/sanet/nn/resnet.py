@@ -5,11 +5,11 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from sanet.defaults import SLICES
 from sanet.errors import SanetError
 from sanet.nn.backbones import resnet
 
-SLICES = 12
-SLICES_LEFT = (12, 12, 6, 3, 1)
+SLICES_LEFT = (SLICES, SLICES, SLICES // 2, SLICES // 4, 1)
 """After the stem and after each stage."""
 _INFLATABLE = (
     *(nn.Conv2d, nn.BatchNorm2d, nn.MaxPool2d, nn.AvgPool2d),

@@ -1,1 +1,1 @@
-"""What lenses do and undo: align, fuse, refocus, simulate."""
+"""Pure functions on arrays that undo or redo what a lens does: align, fuse, refocus, defocus."""

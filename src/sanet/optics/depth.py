@@ -8,7 +8,7 @@ import numpy as np
 from sanet.io.images import averaged
 from sanet.io.picture import Floats, Pixels
 from sanet.optics.edges import guided_filter
-from sanet.optics.lens import fill
+from sanet.optics.inpainting import fill
 
 GRID_SIDE = 768
 NOISE = 0.002

@@ -6,7 +6,8 @@ from itertools import combinations_with_replacement
 import cv2
 import numpy as np
 
-from sanet.io.picture import Floats, Pixels, Size, in_bands, to_unit
+from sanet.io.picture import Floats, Pixels, Size, to_unit
+from sanet.threads import in_bands
 
 OVERSAMPLING = 2
 WINDOW = 7

@@ -5,7 +5,7 @@ import numpy as np
 
 from sanet.io.images import averaged
 from sanet.io.picture import Floats, Pixels, to_unit
-from sanet.optics.lens import GAMMA
+from sanet.optics.defocus import GAMMA
 
 SWATCH = 48, 48
 FAINTEST = 0.12

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from sanet.io.picture import Floats, Pixels, Size, in_bands
+from sanet.io.picture import Floats, Pixels, Size
+from sanet.threads import in_bands
 
 
 class Band(NamedTuple):

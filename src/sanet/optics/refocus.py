@@ -7,6 +7,7 @@ from functools import partial
 import cv2
 import numpy as np
 
+from sanet.defaults import SLICES
 from sanet.errors import SanetError
 from sanet.io.images import fitted, resized
 from sanet.io.picture import Floats, Picture, Pixels, Raster, Stack, evenly, from_unit, to_unit
@@ -19,7 +20,7 @@ _ORIENTATIONS = np.array([[[1, 0], [0, 1]], [[1, 0], [0, -1]], [[0, 1], [1, 0]],
 
 
 def refocus(
-    views: Sequence[Stack], slices: int = 12, disparities: tuple[float, float] | None = None
+    views: Sequence[Stack], slices: int = SLICES, disparities: tuple[float, float] | None = None
 ) -> Stack:
     """Slices in the centre view's frame, from the first to the last of `disparities`.
 

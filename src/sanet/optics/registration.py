@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from sanet.io.picture import Floats, Pixels
-from sanet.optics.lens import GAMMA
+from sanet.optics.defocus import GAMMA
 
 COARSEST_SIDE = 24
 MOST_POINTS = 12_000

@@ -8,8 +8,8 @@ from enum import IntEnum
 from pathlib import Path
 
 from sanet.errors import listing
+from sanet.io.formats import STACK_SUFFIXES
 from sanet.io.names import is_visible
-from sanet.io.stacks import STACK_SUFFIXES
 from sanet.progress import log
 from sanet.results.records import EDITS, Kind, kind_of, read_record
 from sanet.results.sources import digest_file

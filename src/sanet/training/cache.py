@@ -24,10 +24,10 @@ from sanet.models.families import Family
 from sanet.models.preprocess import normalised
 from sanet.nn.focus import relative_sharpness
 from sanet.progress import log, tracked
+from sanet.simulation.variations import Variation
 from sanet.training import sweeps
 from sanet.training.encoders import Encode
 from sanet.training.plan import Planned
-from sanet.training.variations import Variation
 
 VERSION = 3
 """Raise it with any change to what a variation or its sweep holds."""

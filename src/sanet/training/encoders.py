@@ -13,7 +13,7 @@ from sanet.models.families import Family
 from sanet.models.files import read_metadata
 from sanet.models.graph import Graph
 from sanet.nn.devices import torch_device
-from sanet.nn.shrinking import quantise
+from sanet.nn.quantisation import quantise
 from sanet.nn.tracing import leave_out, traced
 from sanet.training.machine import Machine
 from sanet.training.recipe import Recipe

@@ -15,10 +15,10 @@ from sanet.io.masks import read_soft_mask
 from sanet.io.picture import Pixels
 from sanet.models.preprocess import read_slices
 from sanet.models.settings import Inputs
-from sanet.training import variations
+from sanet.simulation import variations
+from sanet.simulation.variations import Variation
 from sanet.training.augment import Geometry
 from sanet.training.recipe import Data
-from sanet.training.variations import Variation
 
 MAKERS = {
     "reframed": variations.reframed,

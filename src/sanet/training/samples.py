@@ -18,8 +18,8 @@ from sanet.models.families import Family
 from sanet.models.preprocess import prepare
 from sanet.nn.layers import channels_last
 from sanet.nn.loss import saliency_loss
-from sanet.optics.simulate import sweep
-from sanet.optics.staging import stage
+from sanet.simulation.camera import sweep
+from sanet.simulation.staging import stage
 from sanet.training.augment import Geometry, recoloured, speckled
 from sanet.training.recipe import Recipe
 

@@ -10,10 +10,10 @@ from sanet.io.masks import read_depth
 from sanet.io.picture import Floats, Pixels, to_unit
 from sanet.models.settings import Inputs
 from sanet.optics.edges import guided
-from sanet.optics.lens import Surface, disparity_of, layers_of
-from sanet.optics.simulate import sweep
-from sanet.optics.staging import stage
-from sanet.training.variations import Variation
+from sanet.simulation.camera import sweep
+from sanet.simulation.lens import Surface, disparity_of, layers_of
+from sanet.simulation.staging import stage
+from sanet.simulation.variations import Variation
 
 MISLEADING_SHARE = 0.1
 CLUTTERED_SHARE = 0.45

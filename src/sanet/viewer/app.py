@@ -20,8 +20,8 @@ from sanet.capture.sample import sample_scene
 from sanet.errors import SanetError, described
 from sanet.inference.backgrounds import Background
 from sanet.inference.model import Model
+from sanet.io.formats import CONTAINERS, STACK_SUFFIXES
 from sanet.io.images import open_image
-from sanet.io.stacks import CONTAINERS, STACK_SUFFIXES
 from sanet.progress import printable
 from sanet.viewer import batches, drops, pictures
 from sanet.viewer.desk import Desk

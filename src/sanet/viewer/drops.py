@@ -12,8 +12,8 @@ from pydantic import Field, NonNegativeInt
 from sanet.batch.discovery import find_jobs
 from sanet.batch.jobs import Job, Reading
 from sanet.errors import SanetError, require_known_format, unreadable
+from sanet.io.formats import STACK_SUFFIXES
 from sanet.io.names import files_in, folders_in
-from sanet.io.stacks import STACK_SUFFIXES
 from sanet.io.writing import atomic, write_text
 from sanet.models.settings import Settings
 

@@ -7,12 +7,12 @@ from typing import Annotated
 from pydantic import Field, NonNegativeInt
 
 from sanet.errors import require_known_format, unreadable
+from sanet.inference.brush import Stroke
 from sanet.inference.clicks import Point
 from sanet.inference.prediction import Prediction
 from sanet.inference.session import Session
 from sanet.io.writing import write_text
 from sanet.models.settings import Settings
-from sanet.optics.brush import Stroke
 
 EDITS_FORMAT = 1
 

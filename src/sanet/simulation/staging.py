@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from sanet.io.picture import Floats
-from sanet.optics.lens import Surface
+from sanet.simulation.lens import Surface
 
 Staging = Literal["apart", "grounded", "flat"]
 STAGINGS: dict[Staging, float] = {"apart": 0.6, "grounded": 0.28, "flat": 0.12}

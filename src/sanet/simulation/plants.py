@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from sanet.io.picture import Floats, Pixels
-from sanet.optics.staging import bumps
+from sanet.simulation.staging import bumps
 
 SIDE = 640
 """They are drawn large, and scaled down where they are pasted."""

@@ -8,15 +8,16 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image
 
+from sanet.defaults import SLICES
 from sanet.io.picture import Floats, Pixels, from_unit
-from sanet.optics.lens import Surface, render
+from sanet.simulation.lens import Surface, render
 
 
 def sweep(
     image: Pixels,
     surfaces: Sequence[Surface],
     random: Generator,
-    slices: int = 12,
+    slices: int = SLICES,
     clear: bool = False,
 ) -> list[Pixels]:
     """uint8 slices (H, W, 3), nearest focus first, through a random lens and sensor.

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from sanet.io.picture import Floats, Pixels, from_unit, to_unit
-from sanet.optics.staging import bumps
+from sanet.simulation.staging import bumps
 
 
 def pattern(scenery: Pixels, random: Generator) -> Pixels:

@@ -13,8 +13,8 @@ from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 
 from sanet.io.images import resized
 from sanet.io.picture import Pixels, from_unit
-from sanet.optics.staging import plain_shape
-from sanet.training import patterns, plants
+from sanet.simulation import patterns, plants
+from sanet.simulation.staging import plain_shape
 
 Box = tuple[int, int, int, int]
 

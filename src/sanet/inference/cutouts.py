@@ -4,15 +4,15 @@ import cv2
 import numpy as np
 
 from sanet.io.images import averaged, fitted
-from sanet.io.picture import Box, Floats, Pixels, Size, from_unit, in_bands, to_unit
+from sanet.io.picture import Box, Floats, Pixels, Size, from_unit, to_unit
+from sanet.optics.defocus import GAMMA, defocused
 from sanet.optics.edges import enlarged
-from sanet.optics.lens import GAMMA, defocused, fill
+from sanet.optics.inpainting import fill
+from sanet.threads import in_bands
 
 WORKING_SIDE = 1024
 APERTURE = 0.016
 """The radius of the widest blur, as a share of the longer side."""
-MARGIN = 5
-"""Around a cropped subject, in percent of its longer side."""
 
 
 def cut_out(image: Pixels, alpha: Floats) -> Pixels:

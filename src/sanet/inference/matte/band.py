@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
+from sanet.inference.matte.closed_form import solved
 from sanet.io.picture import Floats, Pixels, to_unit
 from sanet.optics.edges import snapped
-from sanet.optics.laplacian import solved
-from sanet.optics.lens import fill
+from sanet.optics.inpainting import fill
 
 ROUNDS = 2
 """Each lays its band along the last one's edge, and so follows hair outwards and gaps inwards."""
