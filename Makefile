@@ -1,5 +1,8 @@
 BIN := .venv/bin
 
+# Without cached bytecode, each process that a test starts would compile torch anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint lowest benchmark
 
 demo: .venv/base

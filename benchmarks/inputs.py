@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from sanet.capture.sample import sample_scene
+from sanet.capture.sample import render_sample
 from sanet.io.picture import Pixels, Size
 
 
@@ -94,7 +94,7 @@ class Inputs:
 
 @cache
 def _sample() -> tuple[Pixels, list[Pixels]]:
-    scene = sample_scene(10)
+    scene = render_sample(10)
     return scene.picture.read(), [picture.read() for picture in scene.stack]
 
 

@@ -9,15 +9,15 @@ import sanet
 from benchmarks import staged
 from sanet.datasets import Entry
 from sanet.io.masks import read_depth, read_mask
-from sanet.io.picture import Floats, Pixels, evenly
-from sanet.optics.align import chained, displacement
-from sanet.optics.inpainting import fill
-from sanet.optics.sharpness import sharpest_slice
+from sanet.io.picture import Floats, Pixels, spread_indices
+from sanet.optics.align import chain_motions, measure_displacement
+from sanet.optics.inpainting import inpaint
+from sanet.optics.sharpness import find_sharpest_slice
 
 
 def measured_depth(entry: Entry) -> Floats:
     depth = read_depth(entry.depth)
-    depth = fill(depth[..., None], np.float32(depth > 0))[..., 0]
+    depth = inpaint(depth[..., None], np.float32(depth > 0))[..., 0]
     near, far = np.quantile(depth, [0.01, 0.99])
     return np.clip((depth - near) / (far - near), 0, 1)
 
@@ -33,10 +33,12 @@ def alignment_error(stack: list[Pixels], random: np.random.Generator) -> float:
         )
         motions.append(np.vstack([motion, [0, 0, 1]]))
     errors = [
-        np.linalg.inv(true) @ found for true, found in zip(motions, chained(moved), strict=True)
+        np.linalg.inv(true) @ found
+        for true, found in zip(motions, chain_motions(moved), strict=True)
     ]
     return max(
-        displacement(np.linalg.inv(errors[len(errors) // 2]) @ each, size) for each in errors
+        measure_displacement(np.linalg.inv(errors[len(errors) // 2]) @ each, size)
+        for each in errors
     )
 
 
@@ -56,7 +58,7 @@ def measure(entry: Entry, seed: int) -> dict[str, float]:
         "alignment's worst error, pixels": alignment_error(stack, np.random.default_rng(seed)),
     }
     if subject is not None:
-        best = capture.slice_at(sharpest_slice(capture.depth, np.float32(subject)))
+        best = capture.find_slice(find_sharpest_slice(capture.depth, np.float32(subject)))
         row["share in which autofocus finds the subject's slice"] = best == 1
     return row
 
@@ -67,7 +69,9 @@ def main() -> None:
     parser.add_argument("--scenes", type=int, default=40)
     arguments = parser.parse_args()
     entries = sanet.open_dataset(arguments.dataset).entries
-    rows = [measure(entries[index], index) for index in evenly(len(entries), arguments.scenes)]
+    rows = [
+        measure(entries[index], index) for index in spread_indices(len(entries), arguments.scenes)
+    ]
     for name in rows[0]:
         values = np.array([row[name] for row in rows], float)
         print(

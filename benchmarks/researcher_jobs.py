@@ -60,8 +60,8 @@ def scores(bench: Bench) -> Rows:
 def training(bench: Bench) -> Rows:
     import torch
 
+    import sanet
     from sanet.training.machine import Machine
-    from sanet.training.recipe import Recipe
 
     def step(device: str, way: str) -> Reading:
         setup = f"from benchmarks import steps; step = steps.step{_recipe(bench), device, way}"
@@ -70,7 +70,10 @@ def training(bench: Bench) -> Rows:
     for device in ["cpu", *["cuda"] * torch.cuda.is_available()]:
         rivals = {} if bench.smoke else {"Plain eager": step(device, "plain").seconds}
         for way in sorted(
-            {"32-true", Machine(device).precision(Recipe(epochs=1, precision="auto"))}
+            {
+                "32-true",
+                Machine(device).choose_precision(sanet.load_recipe("paper", ["precision=auto"])),
+            }
         ):
             input = f"Batch 2, {device}, {way}"
             yield Row("Training step, paper's", input, "Python", step(device, way), rivals)

@@ -8,11 +8,11 @@ import numpy as np
 
 import sanet
 from benchmarks import staged, walls
-from sanet.io.images import resized
+from sanet.io.images import resize
 from sanet.io.masks import read_soft_mask
 from sanet.io.picture import Pixels, to_unit
-from sanet.simulation.camera import sweep
-from sanet.simulation.staging import stage
+from sanet.simulation.camera import simulate_sweep
+from sanet.simulation.staging import stage_scene
 
 Trial = tuple[str, Pixels, Pixels, list[Pixels]]
 """A name, an image, its mask and a stack."""
@@ -25,8 +25,10 @@ def trials(
     def swept(near: Pixels, slices: int = 12) -> list[Pixels]:
         """By sanet's own simulator, with one lens; the near layer stands apart, with no decoy."""
         random = np.random.default_rng(seed)
-        layer = to_unit(resized(near, (image.shape[1], image.shape[0])))
-        return sweep(image, stage(layer, random, "apart", decoy_chance=0), random, slices)
+        layer = to_unit(resize(near, (image.shape[1], image.shape[0])))
+        return simulate_sweep(
+            image, stage_scene(layer, random, "apart", decoy_chance=0), random, slices
+        )
 
     if "alone" in cases:
         yield "photograph alone", image, mask, []

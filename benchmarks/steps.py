@@ -5,17 +5,16 @@ from collections.abc import Callable
 import torch
 
 import sanet
-from sanet.models.card import new_card
-from sanet.nn.layers import with_channels_last
+from sanet.nn.layers import lay_out_channels_last
+from sanet.training.end_to_end.task import WholeNetwork
 from sanet.training.optimiser import build_optimiser
-from sanet.training.samples import Samples
 
 
 def forward(name: str, path: str) -> Callable[[], object]:
     """Plain. The network is also saved to `path`."""
     recipe = sanet.load_recipe(name)
     network, side = recipe.model.build(recipe.pretrained).eval(), recipe.model.input_size
-    sanet.nn.save_network(network, new_card(name, recipe.model), path)
+    sanet.nn.save_network(network, recipe.model.make_card(name), path)
     inputs = torch.randn(1, 3, side, side), torch.randn(1, 3, 12, side, side)
     return torch.no_grad()(lambda: network(*inputs))
 
@@ -26,16 +25,19 @@ def step(name: str, device: str, way: str) -> Callable[[], float]:
     side, torch.backends.cudnn.benchmark = recipe.model.input_size, ours
     image, stack = torch.randn(2, 3, side, side), torch.randn(2, 3, 12, side, side)
     inputs, mask = [image.to(device), stack.to(device)], (image[:, :1] > 0).float().to(device)
-    module, samples = recipe.model.build(recipe.pretrained).to(device), Samples(2, recipe, True)
+    module = recipe.model.build(recipe.pretrained).to(device)
     if ours:
-        optimiser = build_optimiser(with_channels_last(module).parameters(), recipe.optimiser, half)
+        module = WholeNetwork(module)
+        optimiser = build_optimiser(
+            lay_out_channels_last(module).parameters(), recipe.optimiser, half
+        )
     else:
         optimiser = torch.optim.Adam(module.parameters())
 
     def run() -> float:
         optimiser.zero_grad()
         with torch.autocast(device, torch.bfloat16, half):
-            outputs = samples.outputs(module, inputs) if ours else module(*inputs)
+            outputs = module(*inputs)
             loss = sanet.nn.saliency_loss(outputs, mask)
         loss.backward()
         torch.nn.utils.clip_grad_value_(module.parameters(), 0.5)

@@ -109,13 +109,13 @@ def refusal(command):
 @pytest.fixture
 def one_epoch():
     """Makes a context in which training stops after its first epoch."""
-    from sanet.training.run import Run
+    from sanet.training.checkpoint import Checkpoint
 
-    save = Run.save
+    write = Checkpoint.write
 
-    def save_and_stop(run, progress, states):
-        save(run, progress, states)
-        if progress.epoch:
+    def write_and_stop(checkpoint, path):
+        write(checkpoint, path)
+        if checkpoint.progress.epoch:
             raise sanet.SanetError("stopped")
 
-    return lambda: patch.object(Run, "save", save_and_stop)
+    return lambda: patch.object(Checkpoint, "write", write_and_stop)

@@ -251,7 +251,7 @@ def test_data_sets_stack_is_aligned_to_its_image(tmp_path):
     save(tmp_path / "images/a.png", IMAGE)
     capture = sanet.Capture(sanet.open_dataset(tmp_path).entries[0].scene())
     inner = np.s_[12:-12, 12:-12]
-    assert psnr(capture.aligned(5).values[inner], SLICES[5][inner]) > 30
+    assert psnr(capture.align_slice(5).values[inner], SLICES[5][inner]) > 30
 
 
 @pytest.mark.parametrize(

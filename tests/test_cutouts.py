@@ -10,11 +10,11 @@ from scenes import camera, read, save, save_slices, scene, texture
 
 import sanet
 from benchmarks import cutouts
-from sanet.inference.brush import painted
-from sanet.inference.matte.band import matte
-from sanet.inference.matte.colours import weighed_by_colour
-from sanet.inference.matte.depth_cues import seen_through
-from sanet.optics.edges import at_full_size
+from sanet.inference.brush import paint_strokes
+from sanet.inference.matte.band import estimate_matte
+from sanet.inference.matte.colours import weigh_by_colour
+from sanet.inference.matte.depth_cues import find_gaps
+from sanet.optics.edges import enlarge_matte
 
 IMAGE, MASK, SLICES = scene(1, 180, 240)
 
@@ -40,7 +40,7 @@ def test_matte_recovers_hair_that_the_map_blurs_at_any_size():
     image = np.uint8(true[..., None] * [220, 160, 40] + (1 - true[..., None]) * [30, 60, 150])
     small = [cv2.resize(each, (800, 600), interpolation=cv2.INTER_AREA) for each in (image, true)]
     blurred = cv2.GaussianBlur(small[1], (0, 0), 5)
-    alpha = at_full_size(matte(small[0], blurred), image)
+    alpha = enlarge_matte(estimate_matte(small[0], blurred), image)
     assert np.abs(alpha - true).sum() < 0.2 * np.abs(cv2.resize(blurred, (1600, 1200)) - true).sum()
     assert (alpha[:, :780] == 1).all()
     assert (alpha[:, 840:] == 0).all()
@@ -50,7 +50,7 @@ def test_colour_settles_a_doubt_but_no_certainty():
     image, logits = np.zeros((200, 200, 3), np.uint8), np.full((200, 200), -8, np.float32)
     image[:, :100], logits[:, :100] = (220, 160, 40), 8
     logits[50:56, 50:56], logits[150:156, 50:56] = -2, -8
-    assert (weighed_by_colour(logits, image)[[52, 152], 52] > 0.5).tolist() == [True, False]
+    assert (weigh_by_colour(logits, image)[[52, 152], 52] > 0.5).tolist() == [True, False]
 
 
 def test_depth_opens_a_gap_that_the_map_has_filled():
@@ -59,15 +59,18 @@ def test_depth_opens_a_gap_that_the_map_has_filled():
     depth = 8 - 6 * ring * (np.arange(400) < 270)  # one side of the square is as far as the wall
     disc = cv2.GaussianBlur(cv2.circle(ring.copy(), (100, 100), 50, 1, -1), (0, 0), 1)
     image = np.uint8(ring[..., None] * [220, 160, 40] + (1 - ring[..., None]) * [30, 60, 150])
-    gaps = seen_through(depth, disc)
-    assert (matte(image, disc)[100, 100], matte(image, disc, gaps)[100, 100]) == (1, 0)
+    gaps = find_gaps(depth, disc)
+    assert (estimate_matte(image, disc)[100, 100], estimate_matte(image, disc, gaps)[100, 100]) == (
+        1,
+        0,
+    )
     assert not gaps[200:].any()
 
 
 @given(st.integers(1, 12), st.integers(1, 12), st.integers(0, 99))
 def test_matte_of_anything_is_an_opacity(height, width, seed):
     saliency = np.random.default_rng(seed).random((height, width), np.float32) ** (seed % 4)
-    alpha = matte(texture(seed, height, width), saliency)
+    alpha = estimate_matte(texture(seed, height, width), saliency)
     assert alpha.shape == saliency.shape
     assert 0 <= alpha.min() <= alpha.max() <= 1
 
@@ -156,6 +159,14 @@ def test_clicks_choose_add_up_and_take_away(cafe):
     assert found(box=(480, 390, 825, 678)) == [False, False, True, False]
 
 
+def test_click_in_a_turned_photograph_selects_exactly_its_square(command, tmp_path):
+    upright = np.full((200, 300, 3), 210, np.uint8)
+    upright[40:160, 20:140], upright[120:180, 220:280] = (200, 30, 30), (30, 60, 200)
+    turned = save(tmp_path / "a.jpg", np.rot90(upright), exif=camera(orientation=6), quality=95)
+    (line,) = command("predict", turned, "-o", "out", "--point", "250,150", "--json").lines
+    assert line["box"] == pytest.approx([220, 120, 280, 180], abs=3)
+
+
 def test_point_counts_pixels_of_the_upright_image(command, tmp_path, cafe):
     upright = np.rot90(cafe.capture.shown)
     turned = save(tmp_path / "a.jpg", upright, exif=camera(orientation=6), quality=95)
@@ -166,7 +177,7 @@ def test_point_counts_pixels_of_the_upright_image(command, tmp_path, cafe):
 @given(st.floats(-50, 150), st.floats(-50, 150), st.floats(0.1, 60), st.booleans())
 def test_stroke_paints_its_disc_and_no_more(x, y, radius, erases):
     before = np.full((50, 50), 0.5, np.float32)
-    after = painted(before.copy(), [sanet.Stroke([(x, y)], radius, erases)], (100, 100))
+    after = paint_strokes(before.copy(), [sanet.Stroke([(x, y)], radius, erases)], (100, 100))
     rows, columns = 2 * np.mgrid[:50, :50] + 0.5
     distance = np.hypot(columns - x, rows - y)
     assert (after[distance < radius - 4] == (not erases)).all()

@@ -36,12 +36,12 @@ def test_stack_helps_a_subject_at_two_depths(model, shared):
 
 def test_close_ups_are_subjects(model, shared):
     alone, stacked = s_alone_and_with_stack(model, shared / "data/ecssd", "close-ups", 5)
-    assert stacked.mean() > max(0.83, alone.mean())
+    assert stacked.mean() > max(0.88, alone.mean())
 
 
 def test_real_fusion_is_clean_even_with_a_drifting_tint(shared):
     capture = sanet.open_capture(shared / "data/stacks/amber-flies")
-    slices = [capture.aligned(index).values for index in capture.usable]
+    slices = [capture.align_slice(index).values for index in capture.usable]
     drift = 1 + np.linspace(-0.02, 0.02, len(slices))[:, None] * [1, 0, -1]
     tinted = [
         np.uint8((each * tint).round().clip(0, 255))

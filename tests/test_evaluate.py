@@ -103,7 +103,7 @@ def test_model_scores_as_its_written_maps(command, dataset):
 
 def test_withheld_stack_scores_as_photographs(model, dataset, tmp_path):
     shutil.copytree(dataset, tmp_path / "bare", ignore=shutil.ignore_patterns("stacks"))
-    whole, bare = (sanet.open_dataset(path).only("12") for path in (dataset, tmp_path / "bare"))
+    whole, bare = (sanet.open_dataset(path).only("01") for path in (dataset, tmp_path / "bare"))
     withheld = sanet.evaluate(model, whole, without_stack=True)
     assert withheld.stack_withheld
     assert withheld.scores == sanet.evaluate(model, bare).scores

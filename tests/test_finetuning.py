@@ -1,4 +1,5 @@
 import csv
+import shutil
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ from safetensors.torch import load_file
 from scenes import read, save, write_dataset
 
 import sanet
+from sanet.models import hub
 from sanet.models.files import find_model
 
 START = find_model("default", ".safetensors")
@@ -52,6 +54,44 @@ def test_harmful_tuning_hands_back_the_start(command, tmp_path):
     assert "No epoch did better" in said
     result = load_file("run/model.safetensors")
     assert all(torch.equal(result[key], tensor) for key, tensor in load_file(START).items())
+
+
+def test_ladder_trains_and_scores_with_a_named_folder_of_backbones(command, scenes, monkeypatch):
+    Path("weights").mkdir()
+    Path("weights/model.safetensors").symlink_to(hub.fetch(hub.BACKBONES["dinov2-small"]))
+    monkeypatch.delenv("SANET_BACKBONES", raising=False)
+    monkeypatch.setattr(hub, "_download", lambda file: pytest.fail(f"asked the hub for {file}"))
+    recipe = sanet.load_recipe(
+        "finetune", ["model.input_size=64", "data.mirrored=false", "epochs=1"]
+    )
+    test = sanet.open_dataset(write_dataset(Path("unseen"), 1, first=50))
+    machine = sanet.Machine(backbones=Path("weights"))
+    sanet.ablate(recipe, [sanet.open_dataset(scenes)], [test], "runs", ["base"], 1, machine)
+    shutil.rmtree("runs/base/seed-0/scores")
+    options = (
+        *SMALL,
+        "--set",
+        "epochs=1",
+        "--variant",
+        "base",
+        "--seeds",
+        1,
+        "--backbones",
+        "weights",
+    )
+    command(
+        "ablate",
+        "--recipe",
+        "finetune",
+        *options,
+        "--data",
+        scenes,
+        "--test",
+        "unseen",
+        "-o",
+        "runs",
+    )
+    assert len(list(Path("runs").rglob("unseen*.json"))) == 1
 
 
 def test_too_few_scenes_to_judge_by_are_refused(refusal, dataset):

@@ -10,6 +10,7 @@ import sanet
 from benchmarks.stack_worth import scores
 from sanet.io.masks import read_soft_mask
 from sanet.models.files import find_model
+from sanet.nn.config import configure
 
 
 @pytest.fixture(scope="module")
@@ -37,8 +38,10 @@ def test_a_click_keeps_one_of_its_subjects(command, shared):
 
 
 def test_fine_tuning_takes_its_architecture(large):
-    assert sanet.load_recipe("finetune", ["start_from=large"]).model == large.card.architecture
-    assert sanet.load_recipe("large").model == large.card.architecture
+    assert sanet.load_recipe("finetune", ["start_from=large"]).model == configure(
+        large.card.architecture
+    )
+    assert sanet.load_recipe("large").model == configure(large.card.architecture)
 
 
 def test_a_run_of_the_same_name_is_never_mistaken_for_it(command, refusal, tmp_path):

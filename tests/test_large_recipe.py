@@ -7,15 +7,16 @@ from safetensors.numpy import load_file
 from scenes import scene
 
 import sanet
-from sanet.models.preprocess import normalised
-from sanet.training.encoders import encoder
+from sanet.models.preprocess import normalise
+from sanet.nn.config import configure
+from sanet.training.compact.encoder import Encoder
 from sanet.training.splits import split_scenes
 
 SMALL = ["model.input_size=64", "batch_size=2", "epochs=2", "data.validation=0.2", "data.share=1"]
 
 
 def test_recipe_takes_the_default_head_but_keeps_its_backbone_and_size():
-    large, default = sanet.load_recipe("large").model, sanet.load().card.architecture
+    large, default = sanet.load_recipe("large").model, configure(sanet.load().card.architecture)
     assert large == default.model_copy(update={"backbone": "dinov2-base", "input_size": 512})
 
 
@@ -30,8 +31,8 @@ def test_a_share_of_the_scenes_leaves_validation_whole(dataset):
 
 def test_8_bits_spare_the_layers_that_they_would_ruin():
     recipe = sanet.load_recipe("large", ["model.input_size=256", "model.blocks=[8]"])
-    backbone, image = recipe.model.build().backbone, normalised(scene(1, 256, 256)[0])
-    rounded = encoder(recipe.model, recipe, sanet.Machine("cpu"))(image)
+    backbone, image = recipe.model.build().backbone, normalise(scene(1, 256, 256)[0])
+    rounded = Encoder(recipe.model, recipe, sanet.Machine("cpu")).encode(image)
     exact = backbone(torch.from_numpy(image)[None])[0].numpy()
     assert 0.01 < np.linalg.norm(rounded - exact) / np.linalg.norm(exact) < 0.2
 

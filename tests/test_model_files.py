@@ -11,10 +11,9 @@ import torch
 from scenes import save, scene
 
 import sanet
-from sanet.capture.sample import sample_scene
+from sanet.capture.sample import render_sample
 from sanet.models import hub
-from sanet.models.card import new_card
-from sanet.models.files import CARD_KEY, NAMES, find_model, read_metadata
+from sanet.models.files import CARD_KEY, SHIPPED_NAMES, find_model, read_metadata
 
 DEFAULT = find_model("default", ".safetensors")
 
@@ -31,24 +30,24 @@ def rewritten(path, tensors=lambda tensors: tensors, **card):
     return path
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", SHIPPED_NAMES)
 def test_shipped_files_are_one_model_but_for_rounding(name):
     in_onnx, in_torch = sanet.load(name), sanet.load(find_model(name, ".safetensors"), "cpu")
     assert in_torch.card == in_onnx.card
-    maps = [each.predict(sample_scene()).saliency for each in (in_onnx, in_torch)]
+    maps = [each.predict(render_sample()).saliency for each in (in_onnx, in_torch)]
     assert np.abs(maps[0] - maps[1]).mean() < 0.004 < 0.2 < maps[0].mean()
 
 
 def test_int8_needs_a_frozen_backbone(refusal):
-    card = new_card("B", sanet.load_recipe("tiny", ["model.variant=B"]).model)
-    sanet.nn.save_network(card.architecture.build(), card, "B.safetensors")
+    config = sanet.load_recipe("tiny", ["model.variant=B"]).model
+    sanet.nn.save_network(config.build(), config.make_card("B"), "B.safetensors")
     assert "leave out --int8" in refusal("export", "B.safetensors", "--int8", "-o", "B.onnx")
 
 
 def test_info_prints_the_card(command):
     assert "DUTS-TR" in command("info").out
     (card,) = command("info", "default", "--json").lines
-    assert card["format"] == 3
+    assert card["format"] == 4
     assert card["frozen_backbone"]["repository"] == "timm/vit_small_patch14_dinov2.lvd142m"
 
 
@@ -81,7 +80,7 @@ def test_missing_tensor_is_never_a_partial_load(tmp_path):
 
 def test_later_format_asks_for_an_upgrade(tmp_path):
     with pytest.raises(sanet.SanetError, match="upgrade sanet"):
-        sanet.load(rewritten(tmp_path / "a.safetensors", format=4))
+        sanet.load(rewritten(tmp_path / "a.safetensors", format=5))
 
 
 class Trap:
@@ -96,8 +95,8 @@ def test_pickled_objects_are_refused_unexecuted(refusal):
 
 
 def test_export_writes_nothing_if_onnx_disagrees(refusal, monkeypatch, tmp_path):
-    card = new_card("B", sanet.load_recipe("tiny", ["model.variant=B"]).model)
-    sanet.nn.save_network(card.architecture.build(), card, "B.safetensors")
+    config = sanet.load_recipe("tiny", ["model.variant=B"]).model
+    sanet.nn.save_network(config.build(), config.make_card("B"), "B.safetensors")
     monkeypatch.setattr(
         "sanet.nn.export.lower", lambda network: network.fusion.output.bias.data.add_(0.1)
     )

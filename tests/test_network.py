@@ -4,18 +4,19 @@ import pytest
 import torch
 
 import sanet
-from sanet.models.card import new_card
-from sanet.models.families import Compact, Own, Paper
 from sanet.nn import attention, storage
+from sanet.nn.compact.network import CompactConfig
+from sanet.nn.config import PluginConfig, configure
+from sanet.nn.paper.network import PaperConfig
 
 ARCHITECTURES = {
-    variant: Paper(variant=variant, backbone="resnet18", input_size=64)
+    variant: PaperConfig(variant=variant, backbone="resnet18", input_size=64)
     for variant in sanet.nn.VARIANTS
 } | {
-    "joint": Compact(input_size=64, blocks=(0, 1), revision=False),
-    "compact": Compact(input_size=64, blocks=(0, 1)),
-    "own network": Own(kind="tied", input_size=64),
-    "own backbone": Paper(backbone="pyramid", stack_backbone="resnet10t", input_size=64),
+    "joint": CompactConfig(input_size=64, blocks=(0, 1), revision=False),
+    "compact": CompactConfig(input_size=64, blocks=(0, 1)),
+    "own network": PluginConfig(kind="tied", input_size=64),
+    "own backbone": PaperConfig(backbone="pyramid", stack_backbone="resnet10t", input_size=64),
 }
 
 
@@ -35,7 +36,7 @@ def test_parameter_counts_are_the_papers():
 
 
 @pytest.mark.parametrize("name", ARCHITECTURES)
-def test_family_contract(name, tmp_path):
+def test_every_network_trains_saves_and_exports(name, tmp_path):
     torch.manual_seed(1)
     architecture, path = ARCHITECTURES[name], tmp_path / "model.safetensors"
     network = architecture.build()
@@ -56,10 +57,10 @@ def test_family_contract(name, tmp_path):
     trained.pop("network.spare", None)
     assert [key for key, value in trained.items() if not value.grad.any()] == []
 
-    storage.save_network(network.eval(), new_card(name, architecture), path)
+    storage.save_network(network.eval(), architecture.make_card(name), path)
     loaded, card = storage.load_network(path)
     inputs = random_inputs(architecture, 1)
-    assert card.architecture == architecture
+    assert configure(card.architecture) == architecture
     with torch.no_grad():
         expected = network(*inputs)[0]
         assert torch.equal(loaded(*inputs)[0], expected)
@@ -73,9 +74,9 @@ def test_family_contract(name, tmp_path):
 
 @pytest.mark.parametrize("name", ["resnet34", "resnet26d", "resnext50_32x4d"])
 def test_other_resnets_inflate(name):
-    family = Paper(backbone=name, input_size=64)
+    config = PaperConfig(backbone=name, input_size=64)
     with torch.no_grad():
-        assert family.build().eval()(*random_inputs(family, 1))[0].shape == (1, 1, 64, 64)
+        assert config.build().eval()(*random_inputs(config, 1))[0].shape == (1, 1, 64, 64)
 
 
 def test_inflated_encoder_starts_as_the_imagenet_one():

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from scenes import psnr, read, save, save_slices, scene, shaken, texture
 
 import sanet
-from sanet.capture.sample import sample_scene
+from sanet.capture.sample import render_sample
 from sanet.inference.cutouts import cut_out
 from sanet.io.picture import from_unit
-from sanet.optics.align import chained, displacement
-from sanet.optics.edges import guided
-from sanet.optics.sharpness import sharpest_slice
+from sanet.optics.align import chain_motions, measure_displacement
+from sanet.optics.edges import enlarge_logits
+from sanet.optics.sharpness import find_sharpest_slice
 from sanet.simulation.lens import Surface, render
 
 SIZE = 320, 240
@@ -20,7 +20,7 @@ IMAGE, MASK, SLICES = scene(3, SIZE[1], SIZE[0], slices=7)
 
 
 def test_fusion_is_7_db_nearer_than_any_slice(command, tmp_path):
-    sample = sample_scene(12)
+    sample = render_sample(12)
     true, slices = sample.image.read(), [picture.read() for picture in sample.stack]
     command("fuse", save_slices(tmp_path / "sweep", slices), "-o", "sharp.png")
     assert psnr(read("sharp.png"), true) > max(psnr(pixels, true) for pixels in slices) + 7
@@ -47,14 +47,14 @@ def test_fusion_keeps_16_bits(command, name):
 @pytest.mark.parametrize("seed", range(3))
 def test_shake_and_breathing_are_recovered(seed):
     moved, motions = shaken(SLICES, seed)
-    found = chained([IMAGE, *moved[::-1]])[:0:-1]
+    found = chain_motions([IMAGE, *moved[::-1]])[:0:-1]
     for true, guess in zip(motions, found, strict=True):
-        assert displacement(np.linalg.inv(true) @ guess, SIZE) < 0.5
+        assert measure_displacement(np.linalg.inv(true) @ guess, SIZE) < 0.5
 
 
 def test_aligned_stack_is_left_untouched():
     for parts in ({"stack": SLICES}, {"image": IMAGE, "stack": SLICES}):
-        assert np.array_equal(sanet.open_capture(**parts).aligned(0).values, SLICES[0])
+        assert np.array_equal(sanet.open_capture(**parts).align_slice(0).values, SLICES[0])
 
 
 def test_drifting_tint_and_noise_leave_a_plain_ground_plain():
@@ -95,7 +95,7 @@ def test_autofocus_finds_the_subjects_slice(true):
     ones, subject = np.ones(MASK.shape, np.float32), MASK / np.float32(255)
     surfaces = [Surface(ones, 0 * ones), Surface(subject, ones * (1 - true / 11))]
     slices = map(from_unit, render(IMAGE, surfaces, np.linspace(1, 0, 12), aperture=8))
-    assert round(sharpest_slice(sanet.open_capture(stack=list(slices)).depth, subject)) == true
+    assert round(find_sharpest_slice(sanet.open_capture(stack=list(slices)).depth, subject)) == true
 
 
 def views_of_two_planes(near=1.5, far=-0.5):
@@ -152,7 +152,7 @@ def test_guided_edges_follow_the_full_size_image():
     )
     plain, refined = (
         ((each > 0) != (MASK > 0)).sum()
-        for each in (cv2.resize(logits, SIZE), guided(logits, IMAGE))
+        for each in (cv2.resize(logits, SIZE), enlarge_logits(logits, IMAGE))
     )
     assert refined < plain * 0.7
 

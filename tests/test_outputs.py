@@ -16,7 +16,7 @@ from scenes import read, save, save_slices, scene, texture
 
 import sanet
 from sanet.cli.main import app
-from sanet.errors import described, options_at_hand
+from sanet.errors import Remedy, describe_error, options_at_hand
 from sanet.inference.session import Session
 
 IMAGE, MASK, SLICES = scene()
@@ -200,9 +200,11 @@ def test_remedies_name_only_the_commands_own_options(refusal, tmp_path, argument
 
 
 def test_remedy_stays_where_its_option_is():
-    error = sanet.SanetError("a: is odd; mend it; or use --this; or use --that")
+    error = sanet.SanetError(
+        "a: is odd", "mend it", Remedy("use", "--this"), Remedy("use", "--that")
+    )
     token = options_at_hand.set({"--that"})
-    assert described(error) == "a: is odd; mend it; or use --that"
+    assert describe_error(error) == "a: is odd; mend it; or use --that"
     options_at_hand.reset(token)
 
 

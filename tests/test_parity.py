@@ -8,8 +8,8 @@ import pytest
 import torch
 
 import sanet
-from sanet.models.families import Paper
 from sanet.models.preprocess import prepare
+from sanet.nn.paper.network import PaperConfig
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +41,7 @@ def test_logits_match_from_files(converted, shared, suffix):
 def test_all_outputs_and_losses_match(converted, shared):
     expected = np.load(shared / "reference/expected_128.npz")
     scene = sanet.open_scene(shared / "data/stacks/lfsd-48")
-    inputs = prepare(scene.image.read(), scene.stack, Paper(input_size=128).inputs)
+    inputs = prepare(scene.image.read(), scene.stack, PaperConfig(input_size=128).inputs)
     network, _ = sanet.nn.load_network(converted)
     with torch.no_grad():
         outputs = network(*(torch.from_numpy(array)[None] for array in inputs))

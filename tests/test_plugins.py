@@ -14,8 +14,8 @@ from scenes import write_dataset
 from torch.utils.data import DataLoader
 
 import sanet
-from sanet.models.card import new_card
-from sanet.models.families import Own, Paper
+from sanet.nn.config import PluginConfig, configure
+from sanet.nn.paper.network import PaperConfig
 
 PAGE = (Path(__file__).parents[1] / "docs/own-network.md").read_text(encoding="utf-8")
 PARTS = Path(__file__).with_name("own_parts.py")
@@ -73,7 +73,9 @@ def test_own_network_and_loss_train_in_two_processes_and_get_more_epochs(command
     assert "Resuming in epoch 2" in command(*arguments, "--set", "epochs=2").err
     with Path("run/log.csv").open() as file:
         assert [float(row["loss"]) for row in csv.DictReader(file)] == [7, 7]
-    assert sanet.load("run").card.architecture == Own(kind="tied", input_size=32, width=4)
+    assert configure(sanet.load("run").card.architecture) == PluginConfig(
+        kind="tied", input_size=32, width=4
+    )
 
 
 def test_installed_plugin_is_found_by_its_entry_point(tmp_path):
@@ -134,8 +136,8 @@ def test_dataset_augments_anew_in_each_epoch_and_repeats_with_the_seed(dataset):
 
 def test_measure_counts_what_can_be_counted_by_hand(command):
     sanet.load_plugin(PARTS)
-    family = Own(kind="tied", input_size=32)
-    sanet.nn.save_network(family.build(), new_card("tied", family), "tied.safetensors")
+    config = PluginConfig(kind="tied", input_size=32)
+    sanet.nn.save_network(config.build(), config.make_card("tied"), "tied.safetensors")
     (line,) = command("info", "tied.safetensors", "--measure", "--json").lines
     assert line["cost"]["parameters"] == (3 * 4 + 4) + (4 + 1) + 1
     assert line["cost"]["flops"] == 2 * (3 * 4 + 4) * 16 * 16
@@ -143,8 +145,8 @@ def test_measure_counts_what_can_be_counted_by_hand(command):
 
 
 def test_papers_figures_show_both_attention_modules(command, dataset):
-    family = Paper(backbone="resnet18", input_size=64)
-    sanet.nn.save_network(family.build(), new_card("paper", family), "paper.safetensors")
+    config = PaperConfig(backbone="resnet18", input_size=64)
+    sanet.nn.save_network(config.build(), config.make_card("paper"), "paper.safetensors")
     command("inspect", dataset / "stacks/0", "--model", "paper.safetensors", "-o", "out")
     stages, attention = (Path(f"out/{name}.svg").read_text() for name in ("stages", "co-attention"))
     assert all(title in stages for title in ("SA 2, stack", "PF stage 3", "Side output 2"))

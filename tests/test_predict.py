@@ -8,7 +8,12 @@ from scenes import read, save, save_slices, scene, texture
 
 import sanet
 
-IMAGE, MASK, SLICES = scene(1, 96, 128)
+IMAGE, MASK, SLICES = scene(0, 96, 128)
+MISSES_PART = pytest.mark.xfail(
+    reason="without a sweep, the overlap with this ellipse is 0.71",
+    raises=AssertionError,
+    strict=True,
+)
 
 
 @pytest.fixture
@@ -34,17 +39,26 @@ def test_paths_and_arrays_give_one_map(model, sweep, command):
 @pytest.mark.parametrize(
     "parts",
     [
-        {"image": IMAGE},
+        pytest.param({"image": IMAGE}, marks=MISSES_PART),
         {"stack": SLICES},
         {"stack": SLICES[:1]},
         {"image": IMAGE, "stack": SLICES[::-1]},
         {"image": IMAGE, "stack": SLICES[:, ::2, ::2]},
-        *({"image": IMAGE, "stack": scene(1, 96, 128, count)[2]} for count in (1, 13, 120)),
+        pytest.param({"image": IMAGE, "stack": scene(0, 96, 128, 1)[2]}, marks=MISSES_PART),
+        *({"image": IMAGE, "stack": scene(0, 96, 128, count)[2]} for count in (13, 120)),
     ],
     ids=["photo", "stack", "one slice", "reversed", "small slices", "1", "13", "120"],
 )
 def test_subject_is_found_in_any_kind_of_scene(model, parts):
     assert overlap(model.predict(**parts).saliency) > 0.85
+
+
+@pytest.mark.parametrize("slices", [0, 1])
+def test_another_subject_is_found_without_a_sweep(model, slices):
+    image, mask, stack = scene(1, 96, 128, 1)
+    assert (
+        overlap(model.predict(image=image, stack=stack if slices else None).saliency, mask) > 0.85
+    )
 
 
 def test_long_stack_is_sampled_over_its_whole_range(model):

@@ -131,7 +131,8 @@ FILM = scene(height=96, width=128, slices=12)[2]
 def film(path, times=range(12), colours=None, options=None):
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream("libx264", 25, {"crf": "6", "bf": "0"})
-        stream.width, stream.height, stream.pix_fmt = 128, 96, "yuv444p"
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = 128, 96, "yuv444p"
         if colours:
             stream.codec_context.colorspace, stream.codec_context.color_range = colours
         space, scope = colours or (5, 1)

@@ -77,7 +77,9 @@ def version(request):
 @pytest.fixture
 def stored_model(tmp_path, version):
     network = meant(version).build()
-    tensors = {key: named_values(key, like) for key, like in storage.own_tensors(network).items()}
+    tensors = {
+        key: named_values(key, like) for key, like in storage.list_own_tensors(network).items()
+    }
     path = tmp_path / "mine.safetensors"
     card = CARD | {"format": version, "architecture": ARCHITECTURES[version]}
     safetensors.torch.save_file(tensors, path, {"sanet.card": json.dumps(card)})

@@ -10,8 +10,8 @@ from programs import browser, program
 from scenes import read, save
 
 import sanet
-from sanet.evaluation.comparison import benchmarks
-from sanet.evaluation.figures import grid_figure
+from sanet.evaluation.comparison import group_benchmarks
+from sanet.evaluation.figures import draw_grid
 
 METHODS = {"=1+1": 0, "a_b&c": 3, "<script>document.title='run'</script>": 8}
 """Each name, and how far its maps are off."""
@@ -122,7 +122,7 @@ def test_names_are_drawn_as_typed_or_said_to_lack_a_font(command, scores):
 
 
 def test_grid_keeps_the_scenes_shapes(scores):
-    figure = grid_figure(benchmarks(scores)[0])
+    figure = draw_grid(group_benchmarks(scores)[0])
     figure.draw_without_rendering()
     box = figure.axes[0].get_window_extent()
     assert box.width / box.height == pytest.approx(64 / 48, rel=0.01)

@@ -202,7 +202,7 @@ def test_shard_finds_the_same_scenes_at_every_step_of_another(command, monkeypat
         rename(source, target)
         found.add(tuple(entry.name for entry in sanet.open_dataset("photos")))
 
-    monkeypatch.setattr("sanet.datasets.pairing.image_files", lambda _: listed)
+    monkeypatch.setattr("sanet.datasets.pairing.list_images", lambda _: listed)
     monkeypatch.setattr(Path, "replace", rename_and_look)
     command(*arguments)
     assert found == {("a", "b")}

@@ -6,10 +6,10 @@ import pytest
 import sanet
 from benchmarks import staged, walls
 from sanet.io.masks import read_soft_mask
-from sanet.models.files import NAMES
+from sanet.models.files import SHIPPED_NAMES
 
 
-@pytest.fixture(scope="module", params=NAMES)
+@pytest.fixture(scope="module", params=SHIPPED_NAMES)
 def shipped(request):
     return sanet.load(request.param)
 

@@ -132,6 +132,7 @@ def test_converted_modes_are_turned_once(tmp_path, mode):
 def test_premultiplied_alpha_is_made_straight(tmp_path):
     stored = np.dstack([IMAGE * 0.6, np.full(GREY.shape, 153)]).round().astype(np.uint8)
     tifffile.imwrite(tmp_path / "a.tif", stored, photometric="rgb", extrasamples=["assocalpha"])
-    values, alpha = sanet.open_capture(tmp_path / "a.tif").raster
+    capture = sanet.open_capture(tmp_path / "a.tif")
+    values, alpha = capture.image, capture.alpha
     assert np.abs(values - IMAGE.astype(int)).max() <= 1
     assert (alpha == 153).all()

@@ -12,7 +12,7 @@ from scenes import write_dataset
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import sanet
-from sanet.training import samples
+from sanet.nn.registry import list_parts
 
 SMALL = ["--set", "model.input_size=32", "--set", "model.variant=image-only"]
 
@@ -92,8 +92,8 @@ def test_two_processes_count_each_validation_scene_once(dataset, tmp_path):
 
 
 def test_non_finite_loss_keeps_the_last_good_checkpoint(command, dataset, monkeypatch):
-    factors, loss = iter([1, 1, np.nan]), samples.saliency_loss
-    monkeypatch.setattr(samples, "saliency_loss", lambda *pair: loss(*pair) * next(factors))
+    factors, loss = iter([1, 1, np.nan]), sanet.nn.saliency_loss
+    monkeypatch.setitem(list_parts("loss"), "hybrid", lambda *pair: loss(*pair) * next(factors))
     options = "--data", dataset, "--checkpoint-seconds", 0, "-o", "run"
     assert "non-finite" in command("train", "tiny", *SMALL, *options, status=1).err
     kept = torch.load("run/checkpoint.pt")
@@ -107,7 +107,7 @@ def test_accumulation_and_mixed_precision(command, dataset):
     options = [word for setting in settings for word in ("--set", setting)]
     command("train", "tiny", *SMALL, *options, "--data", dataset, "-o", "run")
     kept = torch.load("run/checkpoint.pt")
-    assert kept["optimiser"]["state"][0]["step"] == 2
+    assert kept["optimiser"]["image_encoder.conv1.weight"]["step"] == 2
     assert kept["network"]["image_encoder.bn1.num_batches_tracked"] == 4
 
 

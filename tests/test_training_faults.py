@@ -14,7 +14,7 @@ import torch
 
 import sanet
 from sanet.nn import devices
-from sanet.training.keeper import Keeper
+from sanet.training.monitor import Monitor
 
 SMALL = ["--set", "model.input_size=32", "--set", "model.variant=image-only"]
 ONE_TASK = {
@@ -57,7 +57,7 @@ def test_signal_publishes_nothing_and_the_run_resumes(command, dataset, monkeypa
         monkeypatch.setenv(name, value)
     arguments = "train", "tiny", *SMALL, "--data", dataset, "-o", "run"
     with monkeypatch.context() as during:
-        during.setattr(Keeper, "_after_step", lambda *_: signal.raise_signal(number))
+        during.setattr(Monitor, "note_step", lambda *_: signal.raise_signal(number))
         assert "after step 1; the same command resumes" in command(*arguments, status=1).err
     assert not Path("run/model.safetensors").exists()
     assert "Resuming in epoch 1, after step 1" in command(*arguments).err
@@ -89,8 +89,8 @@ def test_tasks_that_do_not_match_the_devices(refusal, dataset, monkeypatch):
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine on which CUDA fails")
 def test_gpu_that_is_counted_but_unusable(refusal, dataset, monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
-    devices.torch_device.cache_clear()
-    assert devices.torch_device("auto").type != "cuda"
+    devices.choose_device.cache_clear()
+    assert devices.choose_device("auto").type != "cuda"
     assert "does not work" in refusal(
         "train", "tiny", "--data", dataset, "--device", "cuda", "-o", "run"
     )

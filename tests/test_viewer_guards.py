@@ -154,7 +154,7 @@ def test_stored_drop_lists_the_results_that_were_dropped_too(command, tmp_path):
     save_slices(drop / "job/a", scene()[2])
     command("fuse", drop / "job/a", "-o", drop / "job/sharp.png")
     (drop / ".drop.json").write_text('{"format": 1, "separate": false}')
-    assert [job.name for job in Drops(drop.parent).kept()] == ["a", "sharp"]
+    assert [job.name for job in Drops(drop.parent).list_kept()] == ["a", "sharp"]
 
 
 def test_busy_port_is_named_or_avoided(ask, tmp_path, refusal):

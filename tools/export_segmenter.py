@@ -8,7 +8,7 @@ from transformers import Sam2Model
 from sanet.models import hub, segmenter
 from sanet.models.files import read_metadata
 from sanet.models.graph import Graph
-from sanet.nn.tracing import leave_out, traced
+from sanet.nn.tracing import leave_out_weights, trace
 
 
 class Encoder(nn.Module):
@@ -47,8 +47,8 @@ def main() -> None:
         (segmenter.ENCODER, Encoder(sam), {"image": image}, list(features), None),
         (segmenter.DECODER, Decoder(sam), features | box, ["logits", "qualities"], free),
     ):
-        graph = traced(module, inputs, outputs, sizes)
-        leave_out(graph, weights)
+        graph = trace(module, inputs, outputs, sizes)
+        leave_out_weights(graph, weights)
         path.write_bytes(graph.SerializeToString())
         arrays = {name: tensor.numpy() for name, tensor in inputs.items()}
         found = Graph(path, read_metadata(path), weights)(**arrays)

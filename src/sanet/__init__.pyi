@@ -1,6 +1,6 @@
 from . import nn as nn
 from .capture.capture import Capture as Capture
-from .capture.capture import fuse_scene as fuse_scene
+from .capture.opening import fuse_scene as fuse_scene
 from .capture.opening import open_capture as open_capture
 from .capture.opening import open_scene as open_scene
 from .datasets import Dataset as Dataset
@@ -23,13 +23,13 @@ from .inference.model import load as load
 from .inference.prediction import Prediction as Prediction
 from .inference.session import Session as Session
 from .metrics import score_map as score_map
-from .models.plugins import load_plugin as load_plugin
-from .nn.convert import convert as convert
 from .nn.export import export as export
+from .nn.paper.convert import convert as convert
+from .nn.registry import load_plugin as load_plugin
 from .optics.refocus import refocus as refocus
+from .training.end_to_end.scene_dataset import SceneDataset as SceneDataset
+from .training.loading import load_recipe as load_recipe
 from .training.machine import Machine as Machine
-from .training.recipe import load_recipe as load_recipe
-from .training.scene_dataset import SceneDataset as SceneDataset
 from .training.train import train as train
 from .viewer.server import view as view
 

@@ -26,7 +26,7 @@ def show_messages() -> None:
     log.setLevel(logging.INFO)
 
 
-def printable(text: str) -> str:
+def escape_controls(text: str) -> str:
     """A file name's control characters must not steer the terminal."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda match: ascii(match[0])[1:-1], text)
 
@@ -34,10 +34,10 @@ def printable(text: str) -> str:
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # Looked up each time: a bar stands in for the stream, to print messages above itself.
-        print(printable(record.getMessage()), file=sys.stderr, flush=True)
+        print(escape_controls(record.getMessage()), file=sys.stderr, flush=True)
 
 
-def tracked(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
+def track(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
     """Show a bar with the time left, if a terminal is watching and the log is on."""
     if watch := watcher.get():
         watch(description, 0, total)
@@ -50,9 +50,9 @@ def tracked(items: Iterable[Item], description: str, total: int) -> Iterator[Ite
         return
     from rich.markup import escape
 
-    bars = _bars()
+    bars = _make_bars()
     with _BARS_LOCK:
-        task = bars.add_task(escape(printable(description)), total=total)
+        task = bars.add_task(escape(escape_controls(description)), total=total)
         bars.start()
     try:
         for item in items:
@@ -66,7 +66,7 @@ def tracked(items: Iterable[Item], description: str, total: int) -> Iterator[Ite
 
 
 @cache
-def _bars() -> "Progress":
+def _make_bars() -> "Progress":
     """One display, as a scene's bar may lie within a batch's."""
     from rich.console import Console
     from rich.progress import Progress

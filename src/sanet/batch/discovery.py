@@ -4,16 +4,16 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from sanet.batch.jobs import Job, Reading, dataset_jobs, scene_jobs
+from sanet.batch.jobs import Job, Reading, make_dataset_jobs, make_scene_jobs
 from sanet.batch.wildcards import find_bycatch
 from sanet.capture.folders import IMAGE_NAME, STACK_NAMES
 from sanet.datasets.discovery import find_datasets
 from sanet.datasets.layouts import ROLES, parse_folder
-from sanet.errors import listing
+from sanet.errors import join_names
 from sanet.io.formats import CAMERA_RAW, STACK_SUFFIXES
-from sanet.io.names import files_in, folders_in, plain
+from sanet.io.names import list_files, list_folders, simplify
 from sanet.progress import log
-from sanet.results.inputs import RESULT_RANKS, Rank, rank_of, say_left_out
+from sanet.results.inputs import RESULT_RANKS, Rank, rank_path, say_left_out
 from sanet.results.records import RECORDS
 
 
@@ -56,21 +56,21 @@ class _Search:
 
     def find(self, path: Path) -> list[Job]:
         try:
-            files, folders = files_in(path, STACK_SUFFIXES), folders_in(path)
+            files, folders = list_files(path, STACK_SUFFIXES), list_folders(path)
         except OSError:  # a file; or a fault, which is reported in its turn
-            return scene_jobs(path, self.reading)
+            return make_scene_jobs(path, self.reading)
         self.seen += [*folders, *files]
         # Without subfolders there is no choice, and no picture need be looked at.
         entries = self._keep_likeliest([*folders, *files]) if folders else []
         inner = [folder for folder in folders if folder in entries]
-        has_image = any(plain(file.stem) == IMAGE_NAME for file in files)
+        has_image = any(simplify(file.stem) == IMAGE_NAME for file in files)
         if has_image or not inner or len(entries) - len(inner) > len(inner):
-            return scene_jobs(path, self.reading)
+            return make_scene_jobs(path, self.reading)
         if _is_dataset(folders, inner):
             datasets = find_datasets(path)
-            jobs = [job for dataset in datasets for job in dataset_jobs(dataset, self.reading)]
-        elif any(plain(folder.name) in STACK_NAMES for folder in inner):
-            return scene_jobs(path, self.reading)
+            jobs = [job for dataset in datasets for job in make_dataset_jobs(dataset, self.reading)]
+        elif any(simplify(folder.name) in STACK_NAMES for folder in inner):
+            return make_scene_jobs(path, self.reading)
         else:
             jobs = [job for entry in entries for job in self.find(entry)]
         return [replace(job, named=False) for job in jobs]
@@ -78,7 +78,7 @@ class _Search:
     def rank(self, path: Path) -> Rank:
         if self.is_output(path):
             return Rank.OTHER_RESULT
-        rank = rank_of(path)
+        rank = rank_path(path)
         return Rank.ORIGINAL if self.with_results and rank in RESULT_RANKS else rank
 
     def is_output(self, path: Path) -> bool:
@@ -86,8 +86,8 @@ class _Search:
         if not path.is_dir() or path.resolve() not in self.output_folders:
             return False
         if (path / RECORDS).is_dir():  # its loose pictures may be a user's copies of results
-            return Rank.ORIGINAL not in map(rank_of, folders_in(path))
-        return rank_of(path) != Rank.ORIGINAL
+            return Rank.ORIGINAL not in map(rank_path, list_folders(path))
+        return rank_path(path) != Rank.ORIGINAL
 
     def say_unused(self, unmeant: Sequence[Path], jobs: Sequence[Job]) -> None:
         used = {file for job in jobs for file in (*job.inputs, *job.files)}
@@ -102,7 +102,9 @@ class _Search:
                 ranks[path] = self.rank(path)
         say_left_out([path for path, rank in ranks.items() if rank in RESULT_RANKS])
         if strays := [path for path, rank in ranks.items() if rank == Rank.ORIGINAL]:
-            log.info("Left out, as no part of a scene: %s; name it to use it", listing(strays, 3))
+            log.info(
+                "Left out, as no part of a scene: %s; name it to use it", join_names(strays, 3)
+            )
 
     def _keep_likeliest(self, entries: Sequence[Path]) -> list[Path]:
         ranks = {entry: self.rank(entry) for entry in entries}

@@ -7,15 +7,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sanet.capture.folders import source_files
+from sanet.capture.folders import list_scene_files
 from sanet.capture.grouping import Grouping
-from sanet.capture.opening import name_of, narrowed, open_groups, open_scene
+from sanet.capture.opening import name_scene, open_groups, open_scene, select_slices
 from sanet.capture.scene import Scene
 from sanet.datasets import Dataset
 from sanet.errors import SanetError
 from sanet.io.views import Grid
-from sanet.results.inputs import Rank, rank_of
-from sanet.results.sources import place_of
+from sanet.results.inputs import Rank, rank_path
+from sanet.results.sources import locate_scene
 
 
 @dataclass(frozen=True)
@@ -49,15 +49,15 @@ class Job:
     @property
     def place(self) -> Path:
         """For messages."""
-        return place_of(self.inputs) if self.inputs else Path(self.name)
+        return locate_scene(self.inputs) if self.inputs else Path(self.name)
 
     def open(self) -> Scene:
-        return narrowed(self.opener(), self.reading.frames, self.reading.align)
+        return select_slices(self.opener(), self.reading.frames, self.reading.align)
 
 
-def scene_jobs(path: Path, reading: Reading) -> list[Job]:
+def make_scene_jobs(path: Path, reading: Reading) -> list[Job]:
     """The one scene at `path`, or each of the stacks into which it is to be grouped."""
-    whole = _job([path], partial(open_scene, path, grid=reading.grid), reading)
+    whole = _make_job([path], partial(open_scene, path, grid=reading.grid), reading)
     if not reading.group:
         return [whole]
     try:
@@ -72,31 +72,33 @@ def scene_jobs(path: Path, reading: Reading) -> list[Job]:
     ]
 
 
-def pair_job(image: Path | None, stack: Path | None, reading: Reading) -> Job:
+def make_pair_job(image: Path | None, stack: Path | None, reading: Reading) -> Job:
     given = [part for part in (image, stack) if part]
-    return _job(given, partial(open_scene, image=image, stack=stack, grid=reading.grid), reading)
+    return _make_job(
+        given, partial(open_scene, image=image, stack=stack, grid=reading.grid), reading
+    )
 
 
-def dataset_jobs(dataset: Dataset, reading: Reading) -> list[Job]:
+def make_dataset_jobs(dataset: Dataset, reading: Reading) -> list[Job]:
     """Results may go beside loose photographs, and into a folder that holds only such results."""
     folders = [] if dataset.layout == "photographs" else dataset.folders
-    folders = [folder for folder in folders if rank_of(folder) < Rank.OTHER_RESULT]
+    folders = [folder for folder in folders if rank_path(folder) < Rank.OTHER_RESULT]
     return [
         Job(entry.name, entry.scene, reading, entry.pictures, entry.files, folders)
         for entry in dataset
     ]
 
 
-def _job(given: Sequence[Path], opener: Callable[[], Scene], reading: Reading) -> Job:
+def _make_job(given: Sequence[Path], opener: Callable[[], Scene], reading: Reading) -> Job:
     files, folders = [], []
     for part in given:
         if part.is_file():
             files.append(part)
         elif part.is_dir():
             with suppress(SanetError, OSError):  # it is reported in its turn
-                files += source_files(part)
+                files += list_scene_files(part)
                 folders.append(files[-1].parent)
-    return Job(name_of(given[0]), opener, reading, files or given, files, folders)
+    return Job(name_scene(given[0]), opener, reading, files or given, files, folders)
 
 
 def _fail(error: SanetError) -> Scene:

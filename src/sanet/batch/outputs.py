@@ -13,20 +13,30 @@ import numpy as np
 from sanet.batch.jobs import Job
 from sanet.batch.planning import Plan, SceneOutputs
 from sanet.batch.targets import Target
-from sanet.capture.capture import Capture
+from sanet.capture.capture import FusedCapture
 from sanet.defaults import MARGIN, SLICES
-from sanet.errors import SanetError
+from sanet.errors import Remedy, SanetError
 from sanet.inference.backgrounds import Background, open_background
 from sanet.inference.prediction import Prediction
 from sanet.io.encoding import LOSSLESS, WRITABLE, require_channels_fit
 from sanet.io.formats import TIFF
-from sanet.io.images import resized
+from sanet.io.images import resize
 from sanet.io.metadata import Metadata
-from sanet.io.picture import Picture, Raster, evenly, from_unit, to_uint8
-from sanet.progress import log, tracked
+from sanet.io.picture import Picture, Raster, from_unit, spread_indices, to_rgb, to_uint8
+from sanet.progress import log, track
 from sanet.results.outputs import Output, Slices
 from sanet.results.records import Kind
 from sanet.results.sources import Source
+
+
+@dataclass(frozen=True)
+class Cutout:
+    """How the cut-out is finished."""
+
+    background: Background | None = None
+    crop: bool = False
+    margin: float = MARGIN
+    jpeg: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,20 +46,15 @@ class MaskOutputs:
     target: Target
     settings: Mapping[str, Any]
     """What chooses the subject: the model, and any clicks."""
-    cutout: bool = False
+    cutout: Cutout | None = None
     preview: bool = False
     autofocus: bool = False
     keep_gps: bool = False
-    background: Background | None = None
-    crop: bool = False
-    margin: float = MARGIN
-    jpeg: bool = False
-    """These four describe the cut-out."""
 
     def name(self, jobs: Sequence[Job]) -> list[SceneOutputs]:
         self.target.require_fitting(len(jobs), WRITABLE)
         suffix = self.target.path.suffix if self.target.is_file else ".png"
-        extras = self._extras(suffix)
+        extras = self._list_extras(suffix)
         sources = [Source(job.name, job.inputs) for job in jobs]
         masks = self.target.name_results("mask", sources, [suffix] * len(jobs))
         named: list[SceneOutputs] = []
@@ -69,10 +74,11 @@ class MaskOutputs:
         with plan.claim() as files:
             if output := plan.due.get("mask"):
                 files.write_image(output, prediction.mask())
-            if output := plan.due.get("cutout"):
-                cutout = prediction.cutout(self.background, self.crop, self.margin)
-                alpha = cutout[..., 3] if self.background is None else None
-                metadata = _kept(capture.metadata, self.keep_gps)
+            if self.cutout and (output := plan.due.get("cutout")):
+                how = self.cutout
+                cutout = prediction.cutout(how.background, how.crop, how.margin)
+                alpha = cutout[..., 3] if how.background is None else None
+                metadata = _filter_gps(capture.metadata, self.keep_gps)
                 files.write_image(output, Raster(cutout[..., :3], alpha), metadata)
             if output := plan.due.get("preview"):
                 files.write_image(output, prediction.preview())
@@ -80,21 +86,24 @@ class MaskOutputs:
                 if (index := prediction.best_slice) is None:
                     log.info("%s: autofocus needs a stack and a subject", capture.name)
                 else:
-                    metadata = _kept(capture.stack[index].metadata, self.keep_gps)
-                    files.write_image(output, _grey_or_colour(capture.aligned(index)), metadata)
+                    metadata = _filter_gps(capture.stack[index].metadata, self.keep_gps)
+                    files.write_image(
+                        output, _to_grey_or_colour(capture.align_slice(index)), metadata
+                    )
 
-    def _extras(self, suffix: str) -> dict[Kind, tuple[str, dict[str, Any]]]:
+    def _list_extras(self, suffix: str) -> dict[Kind, tuple[str, dict[str, Any]]]:
         """The files beside the mask: each one's suffix, and the settings that only it has."""
         extras: dict[Kind, tuple[str, dict[str, Any]]] = {}
-        if self.cutout:
-            ending = ".jpg" if self.jpeg else suffix
-            if ending.lower() not in LOSSLESS and self.background is None:
+        if how := self.cutout:
+            ending = ".jpg" if how.jpeg else suffix
+            if ending.lower() not in LOSSLESS and how.background is None:
                 raise SanetError(
-                    f"{self.target.path}: JPEG has no alpha for a cut-out; use .png or .tif; "
-                    "or give it a --background"
+                    f"{self.target.path}: JPEG has no alpha for a cut-out",
+                    "use .png or .tif",
+                    Remedy("give it a", "--background"),
                 )
-            framing = {"margin": float(self.margin) if self.crop else None}
-            behind = {"background": self.background and _digest_background(self.background)}
+            framing = {"margin": float(how.margin) if how.crop else None}
+            behind = {"background": how.background and _digest_background(how.background)}
             extras["cutout"] = ending, {"keep_gps": self.keep_gps} | framing | behind
         if self.preview:
             extras["preview"] = suffix, {}
@@ -123,11 +132,11 @@ class FusionOutputs:
     def name(self, jobs: Sequence[Job]) -> list[SceneOutputs]:
         self.target.require_fitting(len(jobs), WRITABLE)
         sources = [Source(job.name, job.inputs) for job in jobs]
-        suffixes = [_fusion_suffix(job) for job in jobs]
+        suffixes = [_choose_fusion_suffix(job) for job in jobs]
         paths = {"fusion": self.target.name_results("fusion", sources, suffixes)}
         targets: dict[Kind, Target] = {"fusion": self.target}
         folders = [self.target.folder.resolve()]
-        for kind, target in self._maps().items():
+        for kind, target in self._list_maps().items():
             target.require_fitting(len(jobs), LOSSLESS)
             shares_folder = target.folder.resolve() in folders
             paths[kind] = target.name_results(kind, sources, [".png"] * len(jobs), shares_folder)
@@ -149,14 +158,15 @@ class FusionOutputs:
             named.append(files)
         return named
 
-    def write(self, capture: Capture, plan: Plan) -> None:
+    def write(self, capture: FusedCapture, plan: Plan) -> None:
         require_channels_fit(plan.outputs["fusion"].path, capture.channels)
         box = capture.common_box if self.crop else (0, 0, *capture.size)
         last = len(capture.stack) - 1
         with plan.claim() as files:
             if output := plan.due.get("fusion"):
-                metadata = _kept(capture.metadata, self.keep_gps)
-                files.write_image(output, capture.raster.crop(box), metadata)
+                metadata = _filter_gps(capture.metadata, self.keep_gps)
+                raster = Raster(np.atleast_3d(capture.image), capture.alpha)
+                files.write_image(output, raster.crop(box), metadata)
             if output := plan.due.get("depth"):
                 depth = capture.depth
                 assert depth is not None
@@ -167,12 +177,12 @@ class FusionOutputs:
                 indices = capture.sharpest.astype(np.min_scalar_type(last))
                 files.write_image(output, Raster(indices[..., None]).crop(box))
             if isinstance(slices := plan.due.get("slice"), Slices):
-                for index in tracked(capture.usable, "Writing slices", len(capture.usable)):
-                    metadata = _kept(capture.stack[index].metadata, self.keep_gps)
-                    raster = capture.aligned(index).crop(box)
+                for index in track(capture.usable, "Writing slices", len(capture.usable)):
+                    metadata = _filter_gps(capture.stack[index].metadata, self.keep_gps)
+                    raster = capture.align_slice(index).crop(box)
                     files.write_image(slices, raster, metadata, slices.path_of(index))
 
-    def _maps(self) -> dict[Kind, Target]:
+    def _list_maps(self) -> dict[Kind, Target]:
         maps: dict[Kind, Target | None] = {"depth": self.depth, "slice-map": self.slice_map}
         return {kind: target for kind, target in maps.items() if target}
 
@@ -206,21 +216,22 @@ class DatasetOutputs:
         size, slices = small.saliency.shape[::-1], plan.due["slice"]
         assert isinstance(slices, Slices)
         with plan.claim() as files:
-            for number, index in enumerate(evenly(len(stack), min(len(stack), SLICES))):
-                pixels = resized(stack[index].read(max(size)), size)
+            for number, index in enumerate(spread_indices(len(stack), min(len(stack), SLICES))):
+                pixels = resize(stack[index].read(max(size)), size)
                 files.write_image(slices, pixels, path=slices.path_of(number))
             files.write_image(plan.due["label"], (small.saliency > 0.5) * np.uint8(255))
             files.write_image(plan.due["image"], to_uint8(small.image))
 
 
-def _fusion_suffix(job: Job) -> str:
+def _choose_fusion_suffix(job: Job) -> str:
     """TIFF stays TIFF, which alone holds a microscope's channels and scale."""
     return ".tif" if any(path.suffix.lower() in TIFF for path in job.files) else ".png"
 
 
 def _count_slices(job: Job) -> int:
     with suppress(SanetError, OSError):  # it is reported in its turn
-        return len(Capture(job.open()).stack)
+        scene = job.open()
+        return SLICES if scene.views else len(scene.stack)
     return 0
 
 
@@ -234,9 +245,9 @@ def _digest_background(background: Background) -> str:
     return digest.hexdigest()
 
 
-def _grey_or_colour(raster: Raster) -> Raster:
-    return raster if raster.values.shape[2] == 1 else Raster(raster.colour(), raster.alpha)
+def _to_grey_or_colour(raster: Raster) -> Raster:
+    return raster if raster.values.shape[2] == 1 else Raster(to_rgb(raster.values), raster.alpha)
 
 
-def _kept(metadata: Metadata, gps: bool) -> Metadata:
-    return metadata if gps else metadata.without_gps()
+def _filter_gps(metadata: Metadata, gps: bool) -> Metadata:
+    return metadata if gps else metadata.drop_gps()

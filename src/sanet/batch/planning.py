@@ -8,9 +8,9 @@ from typing import Protocol
 
 from sanet.batch.jobs import Job
 from sanet.capture.scene import Scene
-from sanet.errors import SanetError, listing
+from sanet.errors import SanetError, join_names
 from sanet.io.writing import remove_unfinished, require_outside
-from sanet.progress import log, tracked
+from sanet.progress import log, track
 from sanet.results.claims import Claim, read_origins, require_replaceable
 from sanet.results.outputs import Output, Status
 from sanet.results.records import Kind
@@ -69,7 +69,7 @@ def plan_batch(
     require_outside(one_per_folder.values(), (folder for job in jobs for folder in job.folders))
     first, step = writing.shard
     share = plans[first % step :: step]
-    plans, kept = _without_done(share) if writing.skip_existing else (share, {})
+    plans, kept = _drop_done(share) if writing.skip_existing else (share, {})
     due = [output for plan in plans for output in plan.due.values()]
     inputs = {file for job in jobs for file in job.files} | set(also_read)
     require_replaceable(due, writing.overwrite, inputs)
@@ -78,7 +78,7 @@ def plan_batch(
         log.info("Skipping %d of %d scenes, which are done", skipped, len(share))
     for status, message in KEPT.items():
         if status in kept:
-            log.info("%s: %s", message, listing(kept[status], 3))
+            log.info("%s: %s", message, join_names(kept[status], 3))
     return plans
 
 
@@ -93,15 +93,16 @@ def _require_distinct(plans: Sequence[Plan]) -> None:
             places = [job.place for _, job in group]
             raise SanetError(
                 f"{group[0][0]}: {len(group)} results would be written to this one file, from "
-                f"{listing(places, 3)}; rename the scenes, or give each its own output"
+                f"{join_names(places, 3)}",
+                "rename the scenes, or give each its own output",
             )
 
 
-def _without_done(plans: Sequence[Plan]) -> tuple[list[Plan], dict[Status, list[Path]]]:
+def _drop_done(plans: Sequence[Plan]) -> tuple[list[Plan], dict[Status, list[Path]]]:
     """What remains of the plans, and the files that are kept, by their status."""
     remaining = []
     kept: dict[Status, list[Path]] = defaultdict(list)
-    for plan in tracked(plans, "Checking earlier results", len(plans)):
+    for plan in track(plans, "Checking earlier results", len(plans)):
         due = {}
         for kind, output in plan.outputs.items():
             status = output.status()

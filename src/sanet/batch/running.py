@@ -7,12 +7,13 @@ from typing import Any, TypeVar
 from sanet.batch.outputs import FusionOutputs, MaskOutputs
 from sanet.batch.planning import Plan
 from sanet.capture.capture import Capture
-from sanet.errors import SanetError, described
-from sanet.inference.clicks import Prompt
+from sanet.errors import SanetError, describe_error
 from sanet.inference.model import Model
-from sanet.inference.session import Session, prepared
-from sanet.progress import tracked
-from sanet.threads import ahead
+from sanet.inference.prompt import Prompt
+from sanet.inference.session import Session
+from sanet.io.picture import Floats
+from sanet.progress import track
+from sanet.threads import prefetch
 
 Report = dict[str, Any]
 """A scene's name and status, and its files or its error."""
@@ -24,13 +25,13 @@ def predict(
 ) -> Iterator[Report]:
     """With `summarise`, each report describes the subject too."""
 
-    def read(plan: Plan) -> Any:
+    def read(plan: Plan) -> tuple[Capture, tuple[Floats, Floats]]:
         capture = Capture(plan.open())
         prompt.require_within(capture.name, capture.size)
-        return capture, prepared(capture, model.card.inputs)
+        return capture, model.prepare(capture)
 
-    def encode(reading: Any) -> Session:
-        return Session(model.engine, model.segmenter, *reading)
+    def encode(reading: tuple[Capture, tuple[Floats, Floats]]) -> Session:
+        return model.encode(*reading)
 
     def finish(plan: Plan, session: Session) -> Report:
         prediction = session.predict(**vars(prompt))
@@ -41,10 +42,10 @@ def predict(
         return report | {kind: str(path) for kind, path in paths.items() if path.exists()}
 
     if prompt and plans:
-        model.segmenter()  # if it cannot be had, that is said once
+        model.load_segmenter()  # if it cannot be had, that is said once
     # While the network runs, the next scene is read and the last is written.
-    sessions = ahead(partial(_attempt, encode), ahead(partial(_attempt, read), plans))
-    for plan, session in zip(plans, tracked(sessions, "Predicting", len(plans)), strict=True):
+    sessions = prefetch(partial(_attempt, encode), prefetch(partial(_attempt, read), plans))
+    for plan, session in zip(plans, track(sessions, "Predicting", len(plans)), strict=True):
         yield _report(plan, _attempt(partial(finish, plan), session))
 
 
@@ -53,7 +54,7 @@ def fuse(plans: Sequence[Plan], outputs: FusionOutputs) -> Iterator[Report]:
         scene = plan.open()
         if not (plan.job.named or scene.stack or scene.views):
             return {"status": "photograph"}
-        capture = Capture(scene, outputs.reference, fuse=True)
+        capture = Capture(scene, outputs.reference).fused
         outputs.write(capture, plan)
         places = [
             output.path.parent if kind == "slice" else output.path
@@ -61,7 +62,7 @@ def fuse(plans: Sequence[Plan], outputs: FusionOutputs) -> Iterator[Report]:
         ]
         return {"status": "fused", "slices": len(capture.usable), "written": places}
 
-    for plan in tracked(plans, "Scenes", len(plans)):
+    for plan in track(plans, "Scenes", len(plans)):
         yield _report(plan, _attempt(fuse_one, plan))
 
 
@@ -76,6 +77,8 @@ def _attempt(work: Callable[[Any], Result], argument: Any) -> Result | Exception
 def _report(plan: Plan, outcome: Report | Exception) -> Report:
     name = plan.job.name
     if isinstance(outcome, Exception):
-        known = isinstance(outcome, SanetError | OSError)
-        outcome = {"status": "error", "error": f"{name}: " * (not known) + described(outcome)}
+        message = describe_error(outcome)
+        if not isinstance(outcome, SanetError | OSError):  # only those name their files
+            message = f"{name}: {message}"
+        outcome = {"status": "error", "error": message}
     return {"scene": name} | outcome

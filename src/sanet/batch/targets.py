@@ -8,8 +8,8 @@ from pathlib import Path
 
 from sanet.errors import SanetError
 from sanet.io.formats import IMAGE_SUFFIXES
-from sanet.results.claims import file_identity
-from sanet.results.records import Kind, kind_of
+from sanet.results.claims import identify_file
+from sanet.results.records import Kind, read_kind
 from sanet.results.sources import Source
 
 _FILE_SUFFIX = re.compile(r"\.[a-z][a-z0-9]{2,3}")
@@ -41,18 +41,19 @@ class Target:
             self.require_folder()
         elif self.path.suffix.lower() not in suffixes:
             raise SanetError(
-                f"{self.path}: cannot be written in this format; end the name in "
-                f"{' or '.join(suffixes)}; or, for a folder, in a slash"
+                f"{self.path}: cannot be written in this format",
+                f"end the name in {' or '.join(suffixes)}",
+                "for a folder, in a slash",
             )
         elif scenes > 1:
-            raise SanetError(f"{self.path}: is one file, for {scenes} scenes; name a folder")
+            raise SanetError(f"{self.path}: is one file, for {scenes} scenes", "name a folder")
 
     def require_folder(self) -> None:
         if self.path.is_file():
-            raise SanetError(f"{self.path}: is a file; name a folder")
+            raise SanetError(f"{self.path}: is a file", "name a folder")
         if self.is_file:
             raise SanetError(
-                f"{self.path}: is named as a file, and a folder is needed; end it in a slash"
+                f"{self.path}: is named as a file, and a folder is needed", "end it in a slash"
             )
 
     def name_results(
@@ -69,9 +70,11 @@ class Target:
         for source, suffix in zip(sources, suffixes, strict=True):
             shorts.append(self.path / f"{source.name}{suffix}")
             longs.append(self.path / f"{source.name}.{kind}{suffix}")
-            holders.append(_holder(shorts[-1], source))
+            holders.append(_find_holder(shorts[-1], source))
         crowded = any(holder not in (None, kind) for holder in holders)
-        if not (long or crowded or any(path.exists() and kind_of(path) == kind for path in longs)):
+        if not (
+            long or crowded or any(path.exists() and read_kind(path) == kind for path in longs)
+        ):
             return shorts
         return [
             short if holder == kind and not long else longer
@@ -79,11 +82,11 @@ class Target:
         ]
 
 
-def _holder(path: Path, source: Source) -> str | None:
+def _find_holder(path: Path, source: Source) -> str | None:
     """What lies under a name: the scene's own "input", a kind of result, or neither."""
     if not path.exists():
         return None
     namesakes = [file for file in source.files if file.name.casefold() == path.name.casefold()]
-    if namesakes and file_identity(path) in map(file_identity, namesakes):
+    if namesakes and identify_file(path) in map(identify_file, namesakes):
         return "input"
-    return kind_of(path)
+    return read_kind(path)

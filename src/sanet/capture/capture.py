@@ -1,126 +1,242 @@
-"""A scene, and all that follows from its slices alone. Each thing is computed once."""
+"""A scene, and all that follows from its slices alone. Each thing is computed once.
+
+A capture's all-in-focus image comes with the scene (`PairedCapture`), or is the fusion of its
+slices (`FusedCapture`). All else is the same for both.
+"""
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property, partial
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any
 
-import cv2
 import numpy as np
 
 from sanet.capture import checks
+from sanet.capture.alignment import Alignment, AlignmentSettings
+from sanet.capture.merging import Merged, merge_slices
 from sanet.capture.scene import Scene
-from sanet.capture.slices import Slices
-from sanet.capture.survey import Care, Survey
+from sanet.capture.slices import SliceCache
 from sanet.defaults import SLICES
 from sanet.errors import SanetError
-from sanet.io.images import averaged, fitted, range_gain
+from sanet.io.images import find_gain, fit_size, resize_by_area
 from sanet.io.metadata import Metadata
-from sanet.io.picture import Box, Floats, Picture, Pixels, Raster, Size, Stack, from_unit, to_unit
-from sanet.optics import align
-from sanet.optics.depth import DepthMeter
-from sanet.optics.fuse import Merger
+from sanet.io.picture import Box, Floats, Picture, Pixels, Raster, Size, Stack
+from sanet.io.samples import MAX_SLICES
+from sanet.optics.align import find_inner_box
 from sanet.optics.refocus import refocus
-from sanet.progress import tracked
-from sanet.threads import ahead
 
-TO_FUSE = Care(1024, 1024, 0.5, 1000)
-TO_READ_DEPTH = Care(384, 192, 0.77, SLICES)
-"""Beside a given image, slices only tell depth, and networks read no more than 12, scaled down."""
-OVERVIEW_SIDE = 1024
-MOST_BLENDED = 5
-
-
-class Fusion(NamedTuple):
-    image: Pixels
-    """As `Capture.image`."""
-    sharpest: Pixels
-    """uint16 (H, W): the index of the slice in which each pixel is sharp."""
-
-
-class _Merged(NamedTuple):
-    raster: Raster
-    meter: DepthMeter
-    covered: Pixels | None
+SMALL_SIDE = 1024
+FOR_FUSING = AlignmentSettings(side=1024, still=0.5, most_slices=MAX_SLICES)
+FOR_DEPTH = AlignmentSettings(side=192, still=0.77, most_slices=SLICES)
+DEPTH_SIDE = 384
+"""Beside a given image, slices only tell depth, and networks read a few of them, scaled down."""
 
 
 class Capture:
-    def __init__(
-        self,
-        scene: Scene,
-        reference: int | None = None,
-        fuse: bool = False,
-        without: Iterable[int] = (),
-    ) -> None:
-        """The frame is that of slice `reference`, or the scene's image, or its middle slice.
+    def __new__(cls, scene: Scene, *_: Any, **__: Any) -> "Capture":
+        if cls is Capture:  # the scene chooses the class, as the system does for a pathlib.Path
+            cls = PairedCapture if scene.photograph else FusedCapture
+        return super().__new__(cls)
 
-        With `fuse`, the image is the slices' fusion even if the scene has one. The slices `without`
-        which it is to do keep their numbers and are aligned, but take no other part.
-        """
-        if fuse and not (scene.stack or scene.views):
-            raise SanetError(f"{scene.name}: is one photograph; give a focal stack")
-        if not scene.vouched:
+    def __init__(
+        self, scene: Scene, reference: int | None = None, without: Iterable[int] = ()
+    ) -> None:
+        if not scene.trusted:
             checks.require_same_shape(scene)
-        self.scene, self.name, self._reference = scene, scene.name, reference
-        self.without = frozenset(without)
-        centre = (
-            scene.views[len(scene.views) // 2][len(scene.views[0]) // 2] if scene.views else None
-        )
-        self._given = None if fuse else scene.image or centre
-        self._care = TO_READ_DEPTH if self._given else TO_FUSE
+        self.scene, self.name = scene, scene.name
+        self.reference, self.without = reference, frozenset(without)
 
     @cached_property
     def stack(self) -> Stack:
         """The slices as they were captured, or as the scene's views refocus."""
         if not self.scene.views:
             return self.scene.stack
-        if not self.scene.vouched:
+        if not self.scene.trusted:
             checks.require_light_field(self.scene.views)
         return refocus(self.scene.views)
 
     @property
-    def metadata(self) -> Metadata:
-        return self._source.metadata
+    def fused(self) -> "FusedCapture":
+        """The same slices with their fusion for an image, even if the scene has an image."""
+        raise NotImplementedError
 
     @property
     def size(self) -> Size:
-        return self._given.size if self._given else self.stack[0].size
+        """The image's width and height, from the headers alone."""
+        return self._header.size
 
     @property
     def channels(self) -> int:
-        return self._source.channels
+        """How many the image has, from the headers alone."""
+        return self._header.channels
 
-    @cached_property
-    def raster(self) -> Raster:
-        """The all-in-focus image, given or fused, with any transparency that it has."""
-        return self._given.decode(None) if self._given else self._merged.raster
+    @property
+    def metadata(self) -> Metadata:
+        """The colour profile, EXIF and scale that results of the image keep."""
+        return self._header.metadata
 
     @property
     def image(self) -> Pixels:
-        """(H, W, C), or (H, W) if grey, with the counts that the files have."""
-        values = self.raster.values
+        """The all-in-focus image (H, W, C), or (H, W) if grey, with the counts that files have."""
+        values = self._raster.values
         return values[..., 0] if values.shape[2] == 1 else values
 
-    @cached_property
-    def shown(self) -> Pixels:
-        """The image as networks and previews see it: RGB over its type's whole range."""
-        return self.raster.shown(self.gain)
+    @property
+    def alpha(self) -> Pixels | None:
+        """The image's own opacity (H, W), in its type's range; None if it is opaque."""
+        return self._raster.alpha
 
     @cached_property
     def gain(self) -> float:
         """What lifts the image's counts to their type's range."""
-        values = self.raster.values
-        return range_gain([values]) if values.dtype == np.uint16 else 1
+        return find_gain([self.image]) if self.image.dtype == np.uint16 else 1
 
     @cached_property
-    def overview(self) -> Pixels:
+    def shown(self) -> Pixels:
+        """The image as networks and previews see it: RGB (H, W, 3) over its type's whole range."""
+        return self._raster.show(self.gain)
+
+    @cached_property
+    def shown_small(self) -> Pixels:
         """`shown`, with no side over 1024 pixels."""
-        return averaged(self.shown, fitted(self.size, OVERVIEW_SIDE))
+        return resize_by_area(self.shown, fit_size(self.size, SMALL_SIDE))
+
+    @cached_property
+    def shown_stack(self) -> Stack:
+        """The usable slices, as `show_slice` gives them."""
+        return list(map(self.show_slice, self.usable))
 
     @cached_property
     def depth(self) -> Floats | None:
         """float32 (H, W): where in the stack each place is sharp, in slices. None without one."""
-        return self._merged.meter.result(self.shown) if self.stack else None
+        return self._merged.meter.finish(self.shown) if self.stack else None
+
+    @property
+    def usable(self) -> list[int]:
+        """The indices of all slices but the black, the blown out and those to do without."""
+        return self._leave_out(self._alignment.usable)
+
+    @property
+    def moves(self) -> bool:
+        """Whether the slices have to be resampled to share the image's frame."""
+        return bool(self.stack) and not self.scene.in_frame and self._alignment.motions is not None
+
+    def align_slice(self, index: int, small: bool = False) -> Raster:
+        """The slice of that index in the image's frame, at its own size or as a `small` copy."""
+        raster = self._slices.read_small(index) if small else self._slices.read_full(index)
+        return self._alignment.warp(index, raster) if self.moves else raster
+
+    def show_slice(self, index: int) -> Picture:
+        """The slice of that index, aligned, as networks and previews see it."""
+
+        def decode(at_least: int | None) -> Raster:
+            return Raster(self.align_slice(index, self._slices.small_suffices(at_least)).values)
+
+        deep = self._slices.dtype == np.uint16
+        return replace(self.stack[index], decode=decode, deep=deep, gain=self._slices.measure_gain)
+
+    def find_slice(self, depth: float) -> int:
+        """The index of the usable slice that is nearest to a `depth`, in slices."""
+        return min(self.usable, key=lambda index: abs(index - depth))
+
+    def slice_sharp_at(self, x: float, y: float) -> int:
+        width, height = self.size
+        if self.depth is None or not (0 <= x < width and 0 <= y < height):
+            raise SanetError(
+                f"{self.name}: has no depth at {x:g},{y:g}", "choose a place in a stack"
+            )
+        return self.find_slice(self.depth[int(y), int(x)])
+
+    @property
+    def _header(self) -> Picture:
+        """A picture that has the image's size, channels and metadata."""
+        raise NotImplementedError
+
+    @property
+    def _raster(self) -> Raster:
+        raise NotImplementedError
+
+    @property
+    def _slices(self) -> SliceCache:
+        raise NotImplementedError
+
+    @property
+    def _alignment(self) -> Alignment:
+        raise NotImplementedError
+
+    @property
+    def _merged(self) -> Merged:
+        raise NotImplementedError
+
+    def _align(self, settings: AlignmentSettings, image: Picture | None) -> Alignment:
+        """To the reference slice; or else to the `image`; or else to the middle slice."""
+        last = len(self.stack) - 1
+        if self.reference is not None and not 0 <= self.reference <= last:
+            raise SanetError(f"{self.name}: has no slice {self.reference}", f"choose 0 to {last}")
+        frame = image if self.reference is None else self.reference
+        trusted = self.scene.trusted or bool(self.scene.views)
+        return Alignment(self._slices, settings, frame, self.scene.in_frame, trusted)
+
+    def _leave_out(self, indices: Iterable[int]) -> list[int]:
+        if unknown := self.without - set(range(len(self.stack))):
+            raise SanetError(
+                f"{self.name}: has no slice {min(unknown)} to leave out", "count from 0"
+            )
+        wanted = [index for index in indices if index not in self.without]
+        if self.stack and not wanted:
+            raise SanetError(f"{self.name}: has no slice left", "keep at least one")
+        return wanted
+
+
+class PairedCapture(Capture):
+    """Its image came with the scene. Any slices only tell depth, for which small copies do."""
+
+    @cached_property
+    def fused(self) -> "FusedCapture":
+        if not (self.scene.stack or self.scene.views):
+            raise SanetError(f"{self.name}: is one photograph", "give a focal stack")
+        fused = FusedCapture(self.scene, self.reference, self.without)
+        fused.stack = self.stack  # views are refocused once
+        return fused
+
+    @property
+    def usable(self) -> list[int]:
+        # Slices that need no aligning are not decoded just to look for failed ones.
+        if self.scene.in_frame or not self.stack:
+            return self._leave_out(range(len(self.stack)))
+        return super().usable
+
+    @cached_property
+    def _header(self) -> Picture:
+        assert self.scene.photograph
+        return self.scene.photograph
+
+    @cached_property
+    def _raster(self) -> Raster:
+        return self._header.decode(None)
+
+    @cached_property
+    def _slices(self) -> SliceCache:
+        size = self.stack[0].size
+        # A network squeezes slices to a square, so it is their shorter side that must suffice.
+        longest = round(DEPTH_SIDE * min(2, max(size) / min(size)))
+        return SliceCache(self.stack, fit_size(size, longest), whole=False)
+
+    @cached_property
+    def _alignment(self) -> Alignment:
+        return self._align(FOR_DEPTH, Picture.of(self.shown))
+
+    @cached_property
+    def _merged(self) -> Merged:
+        return merge_slices(self._alignment, self._leave_out(self._alignment.usable), small=True)
+
+
+class FusedCapture(Capture):
+    """Its image is the fusion of its slices."""
+
+    @property
+    def fused(self) -> "FusedCapture":
+        return self
 
     @property
     def sharpest(self) -> Pixels:
@@ -128,139 +244,28 @@ class Capture:
         assert self.depth is not None
         return np.rint(self.depth).astype(np.uint16)
 
-    @property
-    def usable(self) -> list[int]:
-        """The indices of all slices but the black, the blown out and those to do without."""
-        taken_whole = not self.stack or (self._given and self._in_frame)
-        return self._wanted(range(len(self.stack)) if taken_whole else self._survey.usable)
-
-    def slice_at(self, depth: float) -> int:
-        """The nearest usable one."""
-        return min(self.usable, key=lambda index: abs(index - depth))
-
-    def slice_sharp_at(self, x: float, y: float) -> int:
-        width, height = self.size
-        if self.depth is None or not (0 <= x < width and 0 <= y < height):
-            raise SanetError(f"{self.name}: has no depth at {x:g},{y:g}; choose a place in a stack")
-        return self.slice_at(self.depth[int(y), int(x)])
-
-    def focused_at(self, depth: Floats, region: Pixels) -> Pixels:
-        """Like `overview`, but with each place focused at its `depth`; exactly so in `region`."""
-        wanted = np.quantile(depth[region], (np.arange(MOST_BLENDED) + 0.5) / MOST_BLENDED)
-        chosen, size = sorted(set(map(self.slice_at, wanted))), depth.shape[::-1]
-        blend = np.zeros((*depth.shape, 3), np.float32)
-        for index, own in zip(chosen, np.eye(len(chosen)), strict=True):
-            pixels = self.shown_slice(index).read(max(size))
-            share = np.interp(depth, chosen, own).astype(np.float32)
-            blend += share[..., None] * to_unit(averaged(pixels, size))
-        return from_unit(blend, np.uint16)
-
-    @property
-    def moves(self) -> bool:
-        """Whether the slices have to be resampled to share the image's frame."""
-        return bool(self.stack) and not self._in_frame and self._survey.motions is not None
-
     @cached_property
     def common_box(self) -> Box:
-        """What every slice covers."""
+        """What every slice covers: left, top, right, bottom."""
         covered = self._merged.covered
-        return (0, 0, *self.raster.size) if covered is None else align.inner_box(covered)
-
-    def aligned(self, index: int, small: bool = False) -> Raster:
-        """A slice in the image's frame, at its own size or as a `small` copy."""
-        raster = self._slices.small(index) if small else self._slices.full(index)
-        if not self.moves:
-            return raster
-        assert self._survey.motions is not None
-        motion, size = self._survey.motions[index], self._survey.size
-        return raster.map(partial(align.moved, motion=motion, size=size))
+        return (0, 0, *self.size) if covered is None else find_inner_box(covered)
 
     @cached_property
-    def shown_stack(self) -> Stack:
-        """The usable slices."""
-        return list(map(self.shown_slice, self.usable))
-
-    def shown_slice(self, index: int) -> Picture:
-        """Aligned, as networks and previews see it."""
-
-        def decode(at_least: int | None) -> Raster:
-            return Raster(self.aligned(index, self._slices.small_serves(at_least)).values)
-
-        deep = self._slices.dtype == np.uint16
-        return replace(self.stack[index], decode=decode, deep=deep, gain=self._slices.gain)
-
-    def _wanted(self, indices: Iterable[int]) -> list[int]:
-        if unknown := self.without - set(range(len(self.stack))):
-            raise SanetError(f"{self.name}: has no slice {min(unknown)} to leave out; count from 0")
-        wanted = [index for index in indices if index not in self.without]
-        if self.stack and not wanted:
-            raise SanetError(f"{self.name}: has no slice left; keep at least one")
-        return wanted
-
-    @property
-    def _source(self) -> Picture:
-        return self._given or self.scene.middle
-
-    @property
-    def _in_frame(self) -> bool:
-        return self.scene.aligned or bool(self.scene.views and not self.scene.image)
+    def _header(self) -> Picture:
+        return replace(self.scene.middle, size=self.stack[0].size)
 
     @cached_property
-    def _slices(self) -> Slices:
-        size, care = self.stack[0].size, self._care
-        # A network squeezes slices to a square, so it is their shorter side that must suffice.
-        longest = care.small_side * (min(2, max(size) / min(size)) if self._given else 1)
-        return Slices(self.stack, fitted(size, round(longest)), whole=not self._given)
+    def _raster(self) -> Raster:
+        return self._merged.raster
 
     @cached_property
-    def _survey(self) -> Survey:
-        count, reference = len(self.stack), self._reference
-        if reference is not None and not 0 <= reference < count:
-            raise SanetError(f"{self.name}: has no slice {reference}; choose 0 to {count - 1}")
-        image = Picture.of(self.shown) if self._given else self.scene.image
-        frame = image if reference is None else reference
-        vouched = self.scene.vouched or bool(self.scene.views)
-        return Survey(self._slices, self._care, frame, self._in_frame, vouched)
+    def _slices(self) -> SliceCache:
+        return SliceCache(self.stack, fit_size(self.size, FOR_FUSING.side), whole=True)
 
     @cached_property
-    def _merged(self) -> _Merged:
-        """One pass gives the fusion and the depth. For the depth alone, small copies do."""
-        slices, found, small = self._slices, self._survey, bool(self._given)
-        size = slices.small_size if small else slices.size
-        to_levels = 255 / found.span
-        merger, meter = Merger(size, slices.channels), DepthMeter()
-        covered: Pixels | None = None
-        alphas: list[Pixels | None] = []
-        wanted = self._wanted(found.usable)
-        rasters = ahead(partial(self.aligned, small=small), wanted)
-        for index, raster in zip(wanted, tracked(rasters, "Fusing", len(wanted)), strict=True):
-            coverage = self._coverage(index, raster)
-            energies = merger.add(raster.values, found.gains[index] * to_levels, coverage)
-            meter.add(index, energies, coverage)
-            if coverage is not None:
-                covered = coverage if covered is None else np.minimum(covered, coverage)
-            alphas = [_most_opaque([*alphas, raster.alpha])]
-        return _Merged(
-            Raster(merger.result(1 / to_levels, slices.dtype), alphas[0]), meter, covered
-        )
+    def _alignment(self) -> Alignment:
+        return self._align(FOR_FUSING, self.scene.image)
 
-    def _coverage(self, index: int, raster: Raster) -> Pixels | None:
-        """255 where a slice has pixels of its own; None if that is everywhere."""
-        motions, coverage = self._survey.motions, None
-        if motions is not None:
-            coverage = align.footprint(motions[index], self._survey.size, raster.size)
-        if raster.alpha is not None:
-            visible = cv2.erode((raster.alpha > 0) * np.uint8(255), np.ones((3, 3), np.uint8))
-            coverage = visible if coverage is None else np.minimum(coverage, visible)
-        return coverage
-
-
-def fuse_scene(scene: Scene, reference: int | None = None) -> Fusion:
-    """Align and merge a scene's slices, in the frame that `Capture` describes."""
-    capture = Capture(scene, reference, fuse=True)
-    return Fusion(capture.image, capture.sharpest)
-
-
-def _most_opaque(alphas: list[Pixels | None]) -> Pixels | None:
-    partly = [alpha for alpha in alphas if alpha is not None]
-    return np.maximum.reduce(partly) if len(partly) == len(alphas) else None
+    @cached_property
+    def _merged(self) -> Merged:
+        return merge_slices(self._alignment, self.usable, small=False)

@@ -13,13 +13,13 @@ import platformdirs
 
 from sanet import __version__
 from sanet.capture import checks
-from sanet.errors import SanetError
-from sanet.io.images import developed
+from sanet.errors import Remedy, SanetError
+from sanet.io.images import share_gain
 from sanet.io.picture import Picture, Stack
 from sanet.io.writing import write_text
-from sanet.progress import tracked
+from sanet.progress import track
 from sanet.results.sources import Source
-from sanet.threads import ahead
+from sanet.threads import prefetch
 
 Grouping = int | Literal["auto"]
 
@@ -28,13 +28,16 @@ LEAST_PAUSE = 3
 PAUSE = 5
 
 
-def grouped(frames: Stack, grouping: Grouping, source: Path, files: Sequence[Path]) -> list[Stack]:
+def split_into_stacks(
+    frames: Stack, grouping: Grouping, source: Path, files: Sequence[Path]
+) -> list[Stack]:
     """The stacks among the `frames` of these `files`, which lie at `source`."""
     if grouping != "auto":
         if len(frames) % grouping:
             raise SanetError(
-                f"{source}: {len(frames)} frames do not divide into stacks of {grouping}; "
-                "check the number; or use --group auto"
+                f"{source}: {len(frames)} frames do not divide into stacks of {grouping}",
+                "check the number",
+                Remedy("use", "--group", "auto"),
             )
         starts = set(range(0, len(frames), grouping))
     else:
@@ -48,13 +51,13 @@ def _find_starts(frames: Stack, files: Sequence[Path]) -> set[int]:
     cached = platformdirs.user_cache_path("sanet", False) / "groups" / f"{stamp}.json"
     with suppress(OSError, ValueError):
         return set(json.loads(cached.read_bytes()))
-    starts = {0} | _new_takes(frames) | _after_pauses(frames) | _new_scenes(frames)
+    starts = {0} | _find_new_takes(frames) | _find_pauses(frames) | _find_new_scenes(frames)
     with suppress(OSError):
         write_text(cached, json.dumps(sorted(starts)))
     return starts
 
 
-def _new_takes(frames: Stack) -> set[int]:
+def _find_new_takes(frames: Stack) -> set[int]:
     """Where a name's last number starts again, as from scan_1_09 to scan_2_00."""
     names = [re.fullmatch(r"(.*?)(\d+)\D*", Path(each.label).stem) for each in frames]
     return {
@@ -64,7 +67,7 @@ def _new_takes(frames: Stack) -> set[int]:
     }
 
 
-def _after_pauses(frames: Stack) -> set[int]:
+def _find_pauses(frames: Stack) -> set[int]:
     gaps = np.abs(np.diff([each.metadata.taken or np.nan for each in frames]))
     if np.isnan(gaps).all():
         return set()
@@ -72,26 +75,23 @@ def _after_pauses(frames: Stack) -> set[int]:
     return {int(index) + 1 for index in np.flatnonzero(gaps > longest)}
 
 
-def _new_scenes(frames: Stack) -> set[int]:
+def _find_new_scenes(frames: Stack) -> set[int]:
     """A blank frame stays with the stack before it, and is left out there."""
 
     def outline(frame: Picture) -> np.ndarray:
-        return checks.outline(developed([frame])[0])
+        return checks.draw_outline(share_gain([frame])[0])
 
     starts, last = set(), None
-    for index, shapes in enumerate(tracked(ahead(outline, frames), "Grouping", len(frames))):
-        if index and sorted(frames[index].size) != sorted(frames[index - 1].size):
+    for index, shapes in enumerate(track(prefetch(outline, frames), "Grouping", len(frames))):
+        frame, before = frames[index], frames[max(index - 1, 0)]
+        if sorted(frame.size) != sorted(before.size):
             starts.add(index)
-        if checks.telling(shapes):
-            # A camera that points down may turn a frame of the same stack.
-            turned = (
-                index
-                and frames[index].metadata.orientation != frames[index - 1].metadata.orientation
-            )
-            turns = range(4 if turned else 1)
-            if last is not None and not any(
-                checks.related(last, np.rot90(shapes, k).copy()) for k in turns
-            ):
-                starts.add(index)
-            last = shapes
+        if not checks.has_shapes(shapes):
+            continue
+        # A camera that points down may turn a frame of the same stack.
+        turned = frame.metadata.orientation != before.metadata.orientation
+        views = [np.rot90(shapes, turn).copy() for turn in range(4 if turned else 1)]
+        if last is not None and not any(checks.are_related(last, view) for view in views):
+            starts.add(index)
+        last = shapes
     return starts

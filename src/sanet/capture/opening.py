@@ -5,23 +5,23 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from sanet.capture.capture import Capture
 from sanet.capture.checks import require_light_field
-from sanet.capture.folders import IMAGE_NAME, STACK_NAMES, find_parts, stack_files
-from sanet.capture.grouping import Grouping, grouped
+from sanet.capture.folders import IMAGE_NAME, STACK_NAMES, find_parts, list_stack_files
+from sanet.capture.grouping import Grouping, split_into_stacks
 from sanet.capture.scene import Scene
 from sanet.errors import SanetError
 from sanet.io.formats import CAMERA_RAW
-from sanet.io.images import developed, open_image
-from sanet.io.names import as_grid, plain, scene_name
+from sanet.io.images import open_image, share_gain
+from sanet.io.names import as_grid, read_stem, simplify
 from sanet.io.picture import Picture, Pixels, Stack
 from sanet.io.samples import as_raster, require_within_limits
 from sanet.io.stacks import as_one_stack, open_slices, open_stack
-from sanet.io.views import Grid, in_rows
+from sanet.io.views import Grid, arrange_rows
 from sanet.optics.refocus import find_grid
 from sanet.results.inputs import choose_slices
 
@@ -42,7 +42,7 @@ def open_capture(
 ) -> Capture:
     """A scene, as for `open_scene`, of which only the slices in `frames` are used."""
     scene = open_scene(path, image=image, stack=stack, grid=grid)
-    return Capture(narrowed(scene, frames, align), reference, without=without)
+    return Capture(select_slices(scene, frames, align), reference, without=without)
 
 
 def open_scene(
@@ -61,41 +61,43 @@ def open_scene(
     if path is not None:
         image, stack = find_parts(Path(path))
     given = [part for part in (path, image, stack) if isinstance(part, str | os.PathLike)]
-    scene = Scene(name_of(Path(given[0])) if given else "scene")
+    scene = Scene(name_scene(Path(given[0])) if given else "scene")
     if stack is not None:
-        scene = with_slices(scene, stack, grid)
+        scene = add_slices(scene, stack, grid)
     if isinstance(image, str | os.PathLike):
         return replace(scene, image=open_image(Path(image)), files=(Path(image), *scene.files))
     if image is not None:
-        return replace(scene, image=developed([_array_frame(image, "image")])[0])
+        return replace(scene, image=share_gain([_wrap_array(image, "image")])[0])
     return _as_photograph(scene) if path is not None and Path(path).is_file() else scene
 
 
 def open_groups(path: Path, grouping: Grouping) -> list[Scene]:
     """The stacks in a folder or a file, each named after it and after its first frame."""
-    scenes, first, every_file = [], 0, choose_slices(stack_files(path))
+    scenes, first, every_file = [], 0, choose_slices(list_stack_files(path))
     every_frame = open_slices(every_file)
-    for frames in grouped(every_frame, grouping, path, every_file):
-        label = scene_name(Path(frames[0].label)) if path.is_dir() else first
+    for frames in split_into_stacks(every_frame, grouping, path, every_file):
+        label = read_stem(Path(frames[0].label)) if path.is_dir() else first
         require_within_limits(frames[0].label, slices=len(frames))
         has_own_files = len(every_frame) == len(every_file)
         files = [Path(each.label) for each in frames] if has_own_files else every_file
         # Each stack has its own white balance.
         stack = open_stack(files) if files[0].suffix.lower() in CAMERA_RAW else as_one_stack(frames)
-        scene = Scene(f"{name_of(path)}-{label}", stack=stack, files=tuple(files))
+        scene = Scene(f"{name_scene(path)}-{label}", stack=stack, files=tuple(files))
         scenes.append(_as_photograph(scene))
         first += len(frames)
     return scenes
 
 
-def narrowed(scene: Scene, frames: range | None, align: bool) -> Scene:
+def select_slices(scene: Scene, frames: range | None, align: bool) -> Scene:
     """With only the slices in `frames`, and taken as aligned unless it is to `align`."""
     if frames is not None and scene.views:
-        raise SanetError(f"{scene.name}: is a grid of views, with no frames to choose; refocus it")
+        raise SanetError(
+            f"{scene.name}: is a grid of views, with no frames to choose", "refocus it"
+        )
     if frames is not None and scene.stack:
         count = len(scene.stack)
         if not frames or not 0 <= min(frames) <= max(frames) < count:
-            raise SanetError(f"{scene.name}: has only frames 0 to {count - 1}; choose among them")
+            raise SanetError(f"{scene.name}: has only frames 0 to {count - 1}", "choose among them")
         scene = replace(scene, stack=[scene.stack[index] for index in frames])
     return replace(scene, aligned=scene.aligned or not align)
 
@@ -104,50 +106,50 @@ def open_grid(path: Path, grid: Grid | None = None) -> Sequence[Stack]:
     """Rows of views, from files numbered by row and column or in one run, or from a tiled image."""
     scene = open_scene(path, grid=grid)
     if scene.views:
-        if not scene.vouched:
+        if not scene.trusted:
             require_light_field(scene.views)
         return scene.views
     if scene.image and not scene.stack:
-        return in_rows([scene.image], find_grid(scene.image))
+        return arrange_rows([scene.image], find_grid(scene.image))
     side = math.isqrt(len(scene.stack))
     if side**2 != len(scene.stack):
-        raise SanetError(f"{path}: {len(scene.stack)} views make no square grid; give --grid")
-    return in_rows(scene.stack, (side, side))
+        raise SanetError(f"{path}: {len(scene.stack)} views make no square grid", "give --grid")
+    return arrange_rows(scene.stack, (side, side))
 
 
-def name_of(path: Path) -> str:
+def name_scene(path: Path) -> str:
     """A scene's name: its file's or folder's, or the parent's where that name is only a role."""
     path = Path(os.path.abspath(path))
-    is_role = plain(scene_name(path)) in (IMAGE_NAME, *STACK_NAMES)
-    return scene_name(path.parent if is_role and path.parent.name else path)
+    is_role = simplify(read_stem(path)) in (IMAGE_NAME, *STACK_NAMES)
+    return read_stem(path.parent if is_role and path.parent.name else path)
 
 
-def with_slices(scene: Scene, source: Any, grid: Grid | None = None) -> Scene:
+def add_slices(scene: Scene, source: Any, grid: Grid | None = None) -> Scene:
     """The scene with the stack or the views that a path, several paths or arrays hold."""
     if isinstance(source, str | os.PathLike):
-        source = stack_files(Path(source))
+        source = list_stack_files(Path(source))
     if not len(source):
-        raise SanetError("the stack has no slices; give at least one, or no stack")
+        raise SanetError("the stack has no slices", "give at least one, or no stack")
     if isinstance(source[0], str | os.PathLike):
         files = choose_slices(list(map(Path, source)))
         scene, slices = replace(scene, files=(*scene.files, *files)), open_stack(files)
         if not grid and len(files) > 1 and (rows := as_grid([Path(each.label) for each in slices])):
             views = [slices[index] for row in rows for index in row]
-            return replace(scene, views=in_rows(views, (len(rows), len(rows[0]))))
+            return replace(scene, views=arrange_rows(views, (len(rows), len(rows[0]))))
     else:
         if isinstance(source, np.ndarray) and source.ndim == 3 and source.shape[2] <= 4:
-            raise SanetError(f"the stack has shape {source.shape}; give (T, H, W, 3)")
+            raise SanetError(f"the stack has shape {source.shape}", "give (T, H, W, 3)")
         require_within_limits("the stack", slices=len(source))
-        slices = developed([_array_frame(each, f"slice {i}") for i, each in enumerate(source)])
+        slices = share_gain([_wrap_array(each, f"slice {i}") for i, each in enumerate(source)])
     if grid:
-        return replace(scene, views=in_rows(slices, grid), vouched=True)
+        return replace(scene, views=arrange_rows(slices, grid), trusted=True)
     return replace(scene, stack=slices)
 
 
-def _array_frame(source: Any, label: str) -> Picture:
+def _wrap_array(source: Any, label: str) -> Picture:
     pixels = np.asarray(source)
     if not pixels.size or not (pixels.ndim == 2 or (pixels.ndim == 3 and pixels.shape[2] <= 4)):
-        raise SanetError(f"the {label} has shape {pixels.shape}; give (H, W, 3)")
+        raise SanetError(f"the {label} has shape {pixels.shape}", "give (H, W, 3)")
     require_within_limits(label, (pixels.shape[1], pixels.shape[0]))
     return Picture.of(as_raster(pixels, label), label)
 
@@ -155,3 +157,13 @@ def _array_frame(source: Any, label: str) -> Picture:
 def _as_photograph(scene: Scene) -> Scene:
     """If it has just one slice."""
     return replace(scene, image=scene.stack[0], stack=()) if len(scene.stack) == 1 else scene
+
+
+class Fusion(NamedTuple):
+    image: Pixels
+    sharpest: Pixels
+
+
+def fuse_scene(scene: Scene, reference: int | None = None) -> Fusion:
+    fused = Capture(scene, reference).fused
+    return Fusion(fused.image, fused.sharpest)

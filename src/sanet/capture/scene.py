@@ -18,10 +18,22 @@ class Scene:
     """Rows of a light field's views, which stand in for the stack."""
     aligned: bool = False
     """Whether the slices are to be taken as sharing the image's frame."""
-    vouched: bool = False
+    trusted: bool = False
     """Whether a data set, or a stated grid, says that its pictures belong together."""
     files: tuple[Path, ...] = ()
     """Those that it is read from."""
+
+    @property
+    def in_frame(self) -> bool:
+        """Whether its slices need no aligning. Views refocus in their centre view's frame."""
+        return self.aligned or bool(self.views and not self.image)
+
+    @property
+    def photograph(self) -> Picture | None:
+        """The all-in-focus picture that it came with: its image, or else its centre view."""
+        if self.image or not self.views:
+            return self.image
+        return self.views[len(self.views) // 2][len(self.views[0]) // 2]
 
     @property
     def picture(self) -> Picture:
@@ -30,5 +42,6 @@ class Scene:
 
     @property
     def middle(self) -> Picture:
+        """Its middle slice or view."""
         pictures = self.stack or [view for row in self.views for view in row]
         return pictures[len(pictures) // 2]

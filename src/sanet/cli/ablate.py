@@ -34,12 +34,12 @@ def ablate(
 
     table = sanet.ablate(
         sanet.load_recipe(recipe, overrides or ()),
-        options.datasets_at(data, "train"),
-        options.datasets_at(test, "test"),
+        options.open_datasets(data, "train"),
+        options.open_datasets(test, "test"),
         output,
         variants or (),
         seeds,
-        sanet.Machine(device, devices, workers=workers, backbones=backbones),
+        sanet.Machine(device, devices, workers=workers),
         overwrite,
     )
     print(table.markdown(), end="")

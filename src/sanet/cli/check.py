@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Exit
 
 from sanet.cli import options
-from sanet.progress import printable
+from sanet.progress import escape_controls
 
 
 def check(
@@ -23,6 +23,6 @@ def check(
 
     parts = sanet.check(dataset, split, scene_list, sanet.Folders(images, masks, stacks))
     for findings in parts:
-        print(*map(printable, findings.lines()), sep="\n")
+        print(*map(escape_controls, findings.describe()), sep="\n")
     if any(findings.faults for findings in parts):
         raise Exit(1)

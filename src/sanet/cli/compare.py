@@ -27,11 +27,11 @@ def compare(
     import sanet
     from sanet.evaluation.evaluate import open_masks
 
-    folder = options.folder(output)
-    datasets = [*options.datasets_at(data or [], "test"), *map(open_masks, masks or [])]
+    folder = options.parse_folder(output)
+    datasets = [*options.open_datasets(data or [], "test"), *map(open_masks, masks or [])]
     if not datasets:
         raise SanetError("give the truth with --data or --masks")
-    names = options.renamings(methods)
+    names = options.parse_methods(methods)
     scores = sanet.evaluate_collection(
         maps,
         datasets,

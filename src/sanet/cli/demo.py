@@ -1,28 +1,27 @@
 from sanet.cli import options
+from sanet.cli.groups import ModelOptions
 from sanet.progress import log
 
 
 def demo(
     output: options.OutputFolder = "out",
-    model: options.ModelName = "default",
-    device: options.Device = "auto",
-    backbones: options.Backbones = None,
+    *,
+    network: ModelOptions,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Render a sample focal stack and find its subject."""
-    import sanet
     from sanet.batch.jobs import Job, Reading
-    from sanet.batch.outputs import MaskOutputs
+    from sanet.batch.outputs import Cutout, MaskOutputs
     from sanet.batch.planning import Writing, plan_batch
     from sanet.batch.targets import Target
-    from sanet.capture.sample import CREDIT, sample_scene
+    from sanet.capture.sample import CREDIT, render_sample
     from sanet.results.claims import claim
     from sanet.results.outputs import Output, Slices
 
-    scene, loaded = sample_scene(), sanet.load(model, device, backbones)
+    scene, loaded = render_sample(), network.load()
     settings = {"model": loaded.digest}
-    outputs = MaskOutputs(Target.parse(output), settings, cutout=True, preview=True, autofocus=True)
-    (plan,) = plan_batch([Job(scene.name, sample_scene, Reading())], outputs, Writing(overwrite))
+    outputs = MaskOutputs(Target.parse(output), settings, Cutout(), preview=True, autofocus=True)
+    (plan,) = plan_batch([Job(scene.name, render_sample, Reading())], outputs, Writing(overwrite))
     mask = plan.outputs["mask"]
     folder = mask.path.parent / scene.name
     image = Output(folder / "all_in_focus.png", "image", mask.source)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from sanet.cli import options
+from sanet.cli.groups import DatasetOptions, ModelOptions
 from sanet.errors import SanetError
 from sanet.progress import log
 
@@ -16,7 +17,8 @@ def evaluate(
         Path | None, Option(help="A folder of maps to score, in place of a model.")
     ] = None,
     masks: Annotated[Path | None, Option(help="The folder of ground-truth masks.")] = None,
-    model: options.ModelName = "default",
+    *,
+    network: ModelOptions,
     without_stack: Annotated[
         bool, Option("--without-stack", help="Withhold the stacks from the model.")
     ] = False,
@@ -26,13 +28,7 @@ def evaluate(
     suffixes: options.Suffixes = None,
     method: Annotated[str | None, Option(help="The method's name in reports.")] = None,
     dataset_name: Annotated[str | None, Option(help="The data set's name in reports.")] = None,
-    split: options.Split = None,
-    scene_list: options.SceneList = None,
-    images: options.Images = None,
-    stacks: options.Stacks = None,
-    device: options.Device = "auto",
-    backbones: options.Backbones = None,
-    plugins: options.Plugins = None,
+    part: DatasetOptions,
     no_align: options.NoAlign = False,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -41,34 +37,35 @@ def evaluate(
     A model's maps are kept beside the score file, in NAME-maps/.
     """
     import sanet
-    from sanet.datasets.layouts import benchmark_named
+    from sanet.datasets.layouts import match_benchmark
     from sanet.evaluation.evaluate import open_masks
     from sanet.evaluation.tables import TITLES
 
     sanet.ScoreFile.require_savable(output, overwrite)
-    if pred and (without_stack or measure or model != "default"):
+    if pred and (without_stack or measure or network.model != "default"):
         raise SanetError(
-            "--pred scores ready maps; leave out --model, --measure and --without-stack"
+            "--pred scores ready maps", "leave out --model, --measure and --without-stack"
         )
     if data:
-        dataset = sanet.open_dataset(data, split, scene_list, sanet.Folders(images, masks, stacks))
-    elif pred and masks and not (split or images or stacks):
-        dataset = open_masks(masks, scene_list)
+        dataset = part.open(data, masks)
+    elif pred and masks and not (part.split or part.images or part.stacks):
+        dataset = open_masks(masks, part.scene_list)
     else:
         raise SanetError("give --data, or --pred with --masks alone")
     if dataset_name:
-        dataset = replace(dataset, name=benchmark_named(dataset_name) or dataset_name)
+        dataset = replace(dataset, name=match_benchmark(dataset_name) or dataset_name)
     how: dict[str, Any] = {"method": method, "convention": convention, "weighted_f": weighted_f}
     if pred:
         scores = sanet.evaluate_maps(pred, dataset, suffixes=suffixes or (), **how)
     else:
         maps = output.with_name(f"{output.stem}-maps")
-        loaded = sanet.load(model, device, backbones)
+        loaded = network.load()
         how |= {"without_stack": without_stack, "align": not no_align, "overwrite": overwrite}
         scores = sanet.evaluate(loaded, dataset, maps=maps, **how)
         scores.cost = sanet.measure(loaded) if measure else None
     scores.save(output, overwrite)
     remarks = [f"{scores.count} scenes", f"{convention} convention", *scores.notes]
-    remarks += [f"{scores.resized} maps resized"] * bool(scores.resized)
+    if scores.resized:
+        remarks.append(f"{scores.resized} maps resized")
     log.info("%s on %s (%s)", scores.method, scores.dataset, ", ".join(remarks))
     log.info(", ".join(f"{TITLES[key]} {value:.4f}" for key, value in scores.scores.items()))

@@ -23,6 +23,6 @@ def export(
     """
     import sanet
 
-    difference = sanet.export(model, output, backbones, overwrite, int8)
-    exact = " in float32" * int8
+    difference = sanet.export(model, output, overwrite=overwrite, int8=int8)
+    exact = " in float32" if int8 else ""
     log.info("Wrote %s; its logits%s are within %.1e of torch's", output, exact, difference)

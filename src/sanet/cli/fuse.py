@@ -1,10 +1,10 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
-from sanet.cli import batches, options
-from sanet.errors import listing
+from sanet.cli import batches
+from sanet.errors import join_names
 from sanet.progress import log
 
 
@@ -40,14 +40,10 @@ def fuse(
         int | None,
         Option(help="The slice whose frame to keep, counted from 0; by default the middle one."),
     ] = None,
-    no_align: options.NoAlign = False,
-    frames: batches.Frames = None,
-    group: batches.Group = None,
-    grid: options.GridShape = None,
     keep_gps: batches.KeepGps = False,
-    overwrite: options.Overwrite = False,
-    skip_existing: batches.SkipExisting = False,
-    shard: batches.Shard = None,
+    *,
+    reading: batches.ReadingOptions,
+    writing: batches.WritingOptions,
 ) -> None:
     """Align each focal stack and merge it into one sharp image."""
     from sanet.batch import running
@@ -56,7 +52,7 @@ def fuse(
     from sanet.batch.planning import plan_batch
     from sanet.batch.targets import Target
 
-    writing = batches.writing(overwrite, skip_existing, shard)
+    what_to_write = writing.parse()
     outputs = FusionOutputs(
         Target.parse(output),
         Target.parse(depth) if depth else None,
@@ -66,10 +62,13 @@ def fuse(
         keep_gps,
         reference,
     )
-    jobs = find_jobs(scenes, batches.reading(grid, frames, no_align, group), outputs.folders)
-    plans = plan_batch(jobs, outputs, writing)
-    for report in batches.followed(running.fuse(plans, outputs), len(plans)):
-        if report["status"] == "fused":
-            log.info("Fused %d slices into %s", report["slices"], listing(report["written"]))
-        elif report["status"] == "photograph":
-            log.info("%s: is one photograph, with nothing to fuse", report["scene"])
+    plans = plan_batch(find_jobs(scenes, reading.parse(), outputs.folders), outputs, what_to_write)
+    if batches.follow(running.fuse(plans, outputs), len(plans), _show):
+        raise Exit(1)
+
+
+def _show(report: dict[str, Any]) -> None:
+    if report["status"] == "fused":
+        log.info("Fused %d slices into %s", report["slices"], join_names(report["written"]))
+    elif report["status"] == "photograph":
+        log.info("%s: is one photograph, with nothing to fuse", report["scene"])

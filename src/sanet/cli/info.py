@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sanet.cli import options
-from sanet.progress import printable
+from sanet.progress import escape_controls
 
 
 def info(
@@ -21,7 +21,7 @@ def info(
     from sanet.models.files import find_model, read_card
 
     stored = read_card(find_model(model, ".safetensors"))
-    cost = sanet.measure(sanet.load(model, device, backbones)) if measure else stored.cost
+    cost = sanet.measure(sanet.load(model, device)) if measure else stored.cost
     card = stored.model_copy(update={"cost": cost}).model_dump(mode="json", exclude={"seen"})
     if as_json:
         print(json.dumps(card))
@@ -31,6 +31,6 @@ def info(
     for key, value in card.items():
         if value and isinstance(value, dict):
             lines = [f"{key}:", *(f"  {name}: {entry}" for name, entry in value.items())]
-            print(*map(printable, lines), sep="\n")
+            print(*map(escape_controls, lines), sep="\n")
         elif value:
-            print(printable(f"{key}: {value}"))
+            print(escape_controls(f"{key}: {value}"))

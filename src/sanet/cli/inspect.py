@@ -23,7 +23,8 @@ def inspect(
     """Draw each stage's output and the co-attention."""
     import sanet
 
-    capture = sanet.open_capture(scene, grid=options.grid_shape(grid))
-    place = None if point is None else options.numbers("--point", point, "X,Y")
-    for path in sanet.inspect(capture, options.folder(output), model, place, backbones, overwrite):
+    capture = sanet.open_capture(scene, grid=options.parse_grid(grid))
+    place = None if point is None else options.parse_numbers("--point", point, "X,Y")
+    folder = options.parse_folder(output)
+    for path in sanet.inspect(capture, folder, model, place, overwrite=overwrite):
         log.info("Wrote %s, with .pdf and .svg", path)

@@ -30,7 +30,8 @@ from sanet.cli import (
     train,
     view,
 )
-from sanet.errors import SanetError, described, options_at_hand
+from sanet.cli.groups import expand_groups
+from sanet.errors import SanetError, describe_error, options_at_hand
 from sanet.progress import log, show_messages
 
 TRAIN_EXTRA = {
@@ -50,7 +51,7 @@ MANY_VALUED = {
 }
 
 
-def _interruptible(command: Callable[..., None]) -> Callable[..., None]:
+def _announce_interrupt(command: Callable[..., None]) -> Callable[..., None]:
     """typer itself would end in silence."""
 
     @functools.wraps(command)
@@ -89,7 +90,7 @@ for command in (
     info.info,
     inspect.inspect,
 ):
-    app.command()(_interruptible(command))
+    app.command()(expand_groups(_announce_interrupt(command)))
 
 
 @app.callback(invoke_without_command=True)
@@ -113,11 +114,11 @@ def main(arguments: list[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a pipe on Windows has few characters
     # typer expands wildcards on Windows only in arguments that it takes from there.
-    sys.argv[1:] = _repeated_options(sys.argv[1:] if arguments is None else arguments)
+    sys.argv[1:] = _repeat_options(sys.argv[1:] if arguments is None else arguments)
     try:
         app(prog_name="sanet")
     except (SanetError, OSError, MemoryError) as error:
-        log.error("error: %s", described(error))
+        log.error("error: %s", describe_error(error))
         sys.exit(1)
     except ModuleNotFoundError as error:
         if (error.name or "").partition(".")[0] not in TRAIN_EXTRA:
@@ -128,7 +129,7 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(1)
 
 
-def _repeated_options(arguments: list[str]) -> list[str]:
+def _repeat_options(arguments: list[str]) -> list[str]:
     """`--data A B` to `--data A --data B`, which is the form that typer reads."""
     many = MANY_VALUED.get(arguments[0], set()) if arguments else set()
     spelled: list[str] = []

@@ -1,10 +1,10 @@
-"""Options that several commands share."""
+"""Options that several commands share. --plugin and --backbones take effect as they are read."""
 
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Option
+from typer import Context, Option
 
 import sanet
 from sanet.errors import SanetError
@@ -17,6 +17,14 @@ def _load_plugins(paths: list[Path] | None) -> list[Path]:
     for path in paths or ():
         sanet.load_plugin(path)
     return paths or []
+
+
+def _use_backbones(context: Context, folder: Path | None) -> Path | None:
+    if folder:
+        from sanet.models import hub
+
+        context.with_resource(hub.use_folder(folder))
+    return folder
 
 
 OutputFolder = Annotated[
@@ -40,7 +48,11 @@ ModelName = Annotated[
 ]
 Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
 Backbones = Annotated[
-    Path | None, Option(help="A folder that holds pretrained backbones, in place of the hub.")
+    Path | None,
+    Option(
+        callback=_use_backbones,
+        help="A folder that holds pretrained backbones, in place of the hub.",
+    ),
 ]
 GridShape = Annotated[
     str | None,
@@ -100,7 +112,7 @@ Workers = Annotated[
 ]
 
 
-def folder(text: str) -> Path:
+def parse_folder(text: str) -> Path:
     """An output that must be a folder, and so must not be named as a file is."""
     from sanet.batch.targets import Target
 
@@ -109,7 +121,7 @@ def folder(text: str) -> Path:
     return target.path
 
 
-def grid_shape(text: str | None) -> tuple[int, int] | None:
+def parse_grid(text: str | None) -> tuple[int, int] | None:
     if text is None:
         return None
     if not (match := re.fullmatch(r"\s*([1-9]\d*)\s*(?:[xX*,\u00d7]\s*([1-9]\d*))?\s*", text)):
@@ -117,7 +129,7 @@ def grid_shape(text: str | None) -> tuple[int, int] | None:
     return int(match[1]), int(match[2] or match[1])
 
 
-def numbers(option: str, text: str, form: str) -> Any:
+def parse_numbers(option: str, text: str, form: str) -> Any:
     parts = re.split(r"\s*[,;x ]\s*", text.strip("()[] "))
     are_numbers = all(re.fullmatch(r"-?\d+(\.\d*)?", part) for part in parts)
     if len(parts) != form.count(",") + 1 or not are_numbers:
@@ -125,13 +137,13 @@ def numbers(option: str, text: str, form: str) -> Any:
     return tuple(map(float, parts))
 
 
-def renamings(methods: list[str] | None) -> dict[str, str]:
+def parse_methods(methods: list[str] | None) -> dict[str, str]:
     pairs = (text.partition("=") for text in methods or ())
     return {name: shown or name for name, _, shown in pairs}
 
 
-def datasets_at(paths: list[Path], usual_split: str) -> "list[Dataset]":
+def open_datasets(paths: list[Path], usual_split: str) -> "list[Dataset]":
     """Every data set under each path; of those that are split, the usual part."""
-    from sanet.datasets.discovery import find_datasets, in_split
+    from sanet.datasets.discovery import choose_split, find_datasets
 
-    return [part for path in paths for part in in_split(find_datasets(path), None, usual_split)]
+    return [part for path in paths for part in choose_split(find_datasets(path), None, usual_split)]

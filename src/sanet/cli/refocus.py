@@ -6,7 +6,7 @@ from typer import Argument, Option
 from sanet.cli import options
 from sanet.defaults import SLICES
 from sanet.errors import SanetError
-from sanet.progress import log, tracked
+from sanet.progress import log, track
 
 
 def refocus(
@@ -25,29 +25,29 @@ def refocus(
 ) -> None:
     """Turn a grid of views into a focal stack, nearest focus first."""
     import sanet
-    from sanet.batch.jobs import Reading, scene_jobs
-    from sanet.capture.folders import image_files
+    from sanet.batch.jobs import Reading, make_scene_jobs
+    from sanet.capture.folders import list_images
     from sanet.capture.opening import open_grid
     from sanet.io.writing import require_outside
     from sanet.results.claims import claim
     from sanet.results.outputs import Slices
-    from sanet.results.records import kind_of
+    from sanet.results.records import read_kind
     from sanet.results.sources import Source
 
-    folder, shape = options.folder(output), options.grid_shape(grid)
+    folder, shape = options.parse_folder(output), options.parse_grid(grid)
     require_outside([folder], [views])
-    (job,) = scene_jobs(views, Reading(shape))
+    (job,) = make_scene_jobs(views, Reading(shape))
     source, settings = Source(job.name, job.inputs), {"grid": shape, "disparity": disparity}
     result = Slices(folder / "slice-00.png", "slice", source, settings, count=lambda: slices)
-    others = set(image_files(folder) if folder.is_dir() else ()) - set(result.existing())
-    if any(kind_of(path) in (None, "slice") for path in others):
+    others = set(list_images(folder) if folder.is_dir() else ()) - set(result.list_existing())
+    if any(read_kind(path) in (None, "slice") for path in others):
         raise SanetError(
-            f"{folder}: holds other images, which would join the stack; choose another folder"
+            f"{folder}: holds other images, which would join the stack", "choose another folder"
         )
     with claim([result], overwrite, job.files) as files:
         stack = sanet.refocus(open_grid(views, shape), slices, disparity)
-        for index, picture in enumerate(tracked(stack, "Refocusing", slices)):
-            metadata = picture.metadata.without_gps()
+        for index, picture in enumerate(track(stack, "Refocusing", slices)):
+            metadata = picture.metadata.drop_gps()
             files.write_image(result, picture.decode(None), metadata, result.path_of(index))
     log.info(
         "Wrote %d slices to %s, from %s to %s", slices, output, stack[0].label, stack[-1].label

@@ -18,8 +18,13 @@ def report(
     """Turn score files into tables, curves, picture grids and a page."""
     import sanet
 
-    names = options.renamings(methods)
+    names = options.parse_methods(methods)
     page = sanet.report(
-        scores, options.folder(output), published, overwrite, methods=names, scenes=scenes or ()
+        scores,
+        options.parse_folder(output),
+        published,
+        overwrite,
+        methods=names,
+        scenes=scenes or (),
     )
     log.info("Wrote %s", page)

@@ -33,21 +33,21 @@ def train(
 ) -> None:
     """Train a model; run the same command again to resume."""
     import sanet
-    from sanet.datasets.discovery import find_datasets, in_split, listed
+    from sanet.datasets.discovery import apply_list, choose_split, find_datasets
 
     resolved = sanet.load_recipe(recipe, overrides or ())
     if not (scene_list or images or masks or stacks):
-        datasets = options.datasets_at(data, "train")
+        datasets = options.open_datasets(data, "train")
     else:
         found = find_datasets(
             data[0], sanet.Folders(images, masks, stacks), own_lists=not scene_list
         )
-        datasets = in_split(found, None, "train")
+        datasets = choose_split(found, None, "train")
         if len(data) > 1 or len(datasets) > 1:
             raise SanetError(
-                "--list and named folders fit one data set; for several, use train.txt files"
+                "--list and named folders fit one data set", "for several, use train.txt files"
             )
         if scene_list:
-            datasets = [replace(listed(datasets[0], scene_list), split="train")]
-    machine = sanet.Machine(device, devices, nodes, workers, checkpoint_seconds, cache, backbones)
+            datasets = [replace(apply_list(datasets[0], scene_list), split="train")]
+    machine = sanet.Machine(device, devices, nodes, workers, checkpoint_seconds, cache)
     log.info("The model is %s", sanet.train(resolved, datasets, output, machine))

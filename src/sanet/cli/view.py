@@ -3,7 +3,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sanet.cli import batches, options
+from sanet.cli import batches
+from sanet.cli.groups import ModelOptions
 
 
 def view(
@@ -23,14 +24,9 @@ def view(
         Path | None,
         Option(help="Where edits and dropped files are kept; by default in your user's data."),
     ] = None,
-    model: options.ModelName = "default",
-    device: options.Device = "auto",
-    backbones: options.Backbones = None,
-    plugins: options.Plugins = None,
-    no_align: options.NoAlign = False,
-    frames: batches.Frames = None,
-    group: batches.Group = None,
-    grid: options.GridShape = None,
+    *,
+    network: ModelOptions,
+    reading: batches.ReadingOptions,
 ) -> None:
     """See, correct and export captures in the browser."""
     import sanet
@@ -38,8 +34,8 @@ def view(
     sanet.view(
         paths or [],
         data=data,
-        reading=batches.reading(grid, frames, no_align, group),
-        model=sanet.load(model, device, backbones),
+        reading=reading.parse(),
+        model=network.load(),
         output=output,
         workspace=workspace,
         port=port,

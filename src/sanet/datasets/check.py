@@ -7,10 +7,10 @@ from pathlib import Path
 
 from sanet.capture.capture import Capture
 from sanet.datasets.dataset import Dataset, Entry
-from sanet.datasets.discovery import Folders, find_datasets, in_split, listed
-from sanet.errors import SanetError, listing
+from sanet.datasets.discovery import Folders, apply_list, choose_split, find_datasets
+from sanet.errors import SanetError, join_names
 from sanet.io.masks import read_mask
-from sanet.progress import tracked
+from sanet.progress import track
 
 
 @dataclass
@@ -23,11 +23,13 @@ class Findings:
     remarks: list[str] = field(default_factory=list)
     """What sanet copes with."""
 
-    def lines(self) -> Iterator[str]:
+    def describe(self) -> Iterator[str]:
+        """What `sanet check` prints."""
         dataset, counts = self.dataset, sorted({min(self.slices or [0]), max(self.slices or [0])})
         title = ", ".join(filter(None, [dataset.name, dataset.split, *dataset.notes]))
+        folders = join_names([folder.name for folder in dataset.folders])
         yield f"{title} ({dataset.root})"
-        yield f"  layout: {dataset.layout} ({listing([folder.name for folder in dataset.folders])})"
+        yield f"  layout: {dataset.layout} ({folders})"
         yield f"  scenes: {len(dataset)}"
         yield f"  slices: {sum(self.slices)} ({' to '.join(map(str, counts))} a scene)"
         yield from (f"  note: {remark}" for remark in self.remarks)
@@ -43,20 +45,21 @@ def check(
     """Read every file of every split at `path`."""
     datasets = find_datasets(path, folders, own_lists=not scenes)
     if split or scenes:
-        datasets = in_split(datasets, split, "test")
-    findings = [_inspect(listed(part, Path(scenes)) if scenes else part) for part in datasets]
+        datasets = choose_split(datasets, split, "test")
+    findings = [_inspect(apply_list(part, Path(scenes)) if scenes else part) for part in datasets]
     for number, later in enumerate(findings):
         for earlier in findings[:number]:
             other = earlier.dataset
-            if other.split != later.dataset.split and (both := shared_scenes(later.dataset, other)):
+            if other.split != later.dataset.split and (
+                both := find_shared_scenes(later.dataset, other)
+            ):
                 where = f"the {other.split} split of {other.name}"
-                later.faults.append(f"also in {where} ({len(both)}): {listing(both)}")
+                later.faults.append(f"also in {where} ({len(both)}): {join_names(both)}")
     return findings
 
 
-def shared_scenes(dataset: Dataset, other: Dataset) -> list[str]:
+def find_shared_scenes(dataset: Dataset, other: Dataset) -> list[str]:
     """Scenes whose image `other` has too, under any name: splits often number theirs alike."""
-
     known = {entry.identity() for entry in other}
     return [entry.name for entry in dataset if entry.identity() in known]
 
@@ -66,7 +69,7 @@ def _inspect(dataset: Dataset) -> Findings:
     faults = defaultdict(list, {"mask without an image": list(dataset.stray_masks)})
     remarks = defaultdict(list, {"stack without an image, left out": list(dataset.stray_stacks)})
     has_stacks = any(entry.stack for entry in dataset)
-    for entry in tracked(dataset, "Checking", len(dataset)):
+    for entry in track(dataset, "Checking", len(dataset)):
         if not entry.mask and dataset.layout != "photographs":
             faults["missing mask"].append(entry.name)
         if has_stacks and not entry.stack:
@@ -79,11 +82,13 @@ def _inspect(dataset: Dataset) -> Findings:
         findings.slices.append(slices)
         for oddity in oddities:
             remarks[oddity].append(entry.name)
-    for said, found in ((findings.faults, faults), (findings.remarks, remarks)):
-        said += [
-            f"{what} ({len(names)}): {listing(names)}" for what, names in found.items() if names
-        ]
+    findings.faults += _count_scenes(faults)
+    findings.remarks += _count_scenes(remarks)
     return findings
+
+
+def _count_scenes(found: dict[str, list[str]]) -> list[str]:
+    return [f"{what} ({len(names)}): {join_names(names)}" for what, names in found.items() if names]
 
 
 def _read(entry: Entry) -> tuple[int, list[str]]:

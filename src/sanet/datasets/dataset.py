@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
-from sanet.capture.opening import with_slices
+from sanet.capture.opening import add_slices
 from sanet.capture.scene import Scene
-from sanet.errors import SanetError, listing
+from sanet.errors import Remedy, SanetError, join_names
 from sanet.io.formats import STACK_SUFFIXES
 from sanet.io.images import open_image
 from sanet.io.text import read_text
@@ -36,10 +36,10 @@ class Entry:
         return (*self.pictures, self.mask) if self.mask else self.pictures
 
     def scene(self) -> Scene:
-        scene = Scene(self.name, vouched=True)
+        scene = Scene(self.name, trusted=True)
         if self.image:
             scene = replace(scene, image=open_image(self.image), files=(self.image,))
-        return with_slices(scene, self.stack) if self.stack else scene
+        return add_slices(scene, self.stack) if self.stack else scene
 
     def identity(self) -> str:
         """The same for a copy under any name, with any mask: a digest of its first file."""
@@ -76,7 +76,7 @@ class Dataset:
     def only(self, names: Iterable[str]) -> "Dataset":
         """The named scenes; each must exist."""
         known = {entry.name for entry in self}
-        wanted = matched(names, known, self.root)
+        wanted = match_names(names, known, self.root)
         entries = tuple(entry for entry in self if entry.name in wanted)
         return replace(self, entries=entries, stray_masks=(), stray_stacks=())
 
@@ -85,7 +85,9 @@ class Dataset:
         if unmasked := [entry.name for entry in self if not entry.mask]:
             raise SanetError(
                 f"{self.root}: {len(unmasked)} of {len(self)} scenes have no mask "
-                f"({listing(unmasked)}); add them; or name the scenes to use with --list"
+                f"({join_names(unmasked)})",
+                "add them",
+                Remedy("name the scenes to use with", "--list"),
             )
 
 
@@ -94,11 +96,11 @@ def read_list(path: Path) -> list[str]:
     lines = [line.strip() for line in read_text(path).splitlines()]
     names = [line for line in lines if line and not line.startswith("#")]
     if not names:
-        raise SanetError(f"{path}: names no scene; write one scene name a line")
+        raise SanetError(f"{path}: names no scene", "write one scene name a line")
     return names
 
 
-def matched(lines: Iterable[str], known: set[str], where: Path) -> set[str]:
+def match_names(lines: Iterable[str], known: set[str], where: Path) -> set[str]:
     """The scenes that a list means, whether by name, file name or path."""
 
     def name_in(line: str) -> str:
@@ -109,5 +111,5 @@ def matched(lines: Iterable[str], known: set[str], where: Path) -> set[str]:
 
     names = {name_in(line) for line in lines}
     if unknown := sorted(names - known):
-        raise SanetError(f"{where}: has no scene {listing(unknown)}; correct the list")
+        raise SanetError(f"{where}: has no scene {join_names(unknown)}", "correct the list")
     return names

@@ -4,13 +4,13 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sanet.capture.folders import image_files
+from sanet.capture.folders import list_images
 from sanet.datasets import layouts
 from sanet.datasets.dataset import Dataset, Entry, read_list
-from sanet.datasets.pairing import by_scene, maps_by_scene, stacks_by_scene
-from sanet.errors import SanetError, listing
+from sanet.datasets.pairing import index_images, index_maps, index_stacks
+from sanet.errors import Remedy, SanetError, join_names
 from sanet.io.formats import IMAGE_SUFFIXES
-from sanet.io.names import files_in, folders_in
+from sanet.io.names import list_files, list_folders
 from sanet.io.text import read_text
 from sanet.progress import log
 from sanet.results.inputs import (
@@ -18,10 +18,10 @@ from sanet.results.inputs import (
     choose_images,
     choose_photographs,
     choose_truths,
-    rank_of,
+    rank_path,
     say_left_out,
 )
-from sanet.results.records import kind_of
+from sanet.results.records import read_kind
 
 SIMULATION_RECORD = "simulated.json"
 SIMULATED = "simulated stacks"
@@ -46,11 +46,11 @@ def open_dataset(
     folders: Folders | None = None,
 ) -> Dataset:
     """One data set. Where there are splits, `split` defaults to test. `scenes` is a list file."""
-    found = in_split(find_datasets(path, folders, own_lists=not scenes), split, "test")
+    found = choose_split(find_datasets(path, folders, own_lists=not scenes), split, "test")
     if len(found) > 1:
-        roots = listing([dataset.root for dataset in found])
-        raise SanetError(f"{path}: holds several data sets ({roots}); name one of them")
-    return listed(found[0], Path(scenes)) if scenes else found[0]
+        roots = join_names([dataset.root for dataset in found])
+        raise SanetError(f"{path}: holds several data sets ({roots})", "name one of them")
+    return apply_list(found[0], Path(scenes)) if scenes else found[0]
 
 
 def find_datasets(
@@ -59,48 +59,52 @@ def find_datasets(
     """Every data set and split at or below `path`; a folder of photographs is one too."""
     root = Path(path)
     if not root.is_dir():
-        raise SanetError(f"{root}: no such folder; a data set is a folder")
+        raise SanetError(f"{root}: no such folder", "a data set is a folder")
     named = {
         role: root / folder if (root / folder).exists() else folder
         for role, folder in vars(folders or Folders()).items()
         if folder
     }
-    found = _search(root, layouts.split_named(root.absolute().name), named, 0 if named else _DEPTH)
-    found = found if named else _without_results(found, root)
+    found = _search(root, layouts.match_split(root.absolute().name), named, 0 if named else _DEPTH)
+    found = found if named else _drop_results(found, root)
     if not found and any(path.suffix.lower() in IMAGE_SUFFIXES for path in root.glob("[!.]*")):
-        found = [_photographs(root, named)]
+        found = [_open_photographs(root, named)]
     if not found:
         raise SanetError(
-            f"{root}: holds no known layout; call its folders images, masks and stacks; "
-            "or name its images with --images; or its masks with --masks; "
-            "or its stacks with --stacks"
+            f"{root}: holds no known layout",
+            "call its folders images, masks and stacks",
+            Remedy("name its images with", "--images"),
+            Remedy("its masks with", "--masks"),
+            Remedy("its stacks with", "--stacks"),
         )
-    return [part for dataset in found for part in (_by_lists(dataset) if own_lists else [dataset])]
+    return [
+        part for dataset in found for part in (_split_by_lists(dataset) if own_lists else [dataset])
+    ]
 
 
-def in_split(datasets: list[Dataset], split: str | None, usual: str) -> list[Dataset]:
+def choose_split(datasets: list[Dataset], split: str | None, usual: str) -> list[Dataset]:
     """Those of `split`; or, if none is asked for, of the usual split where there is a choice."""
     if split is None and len(datasets) == 1:
         return datasets
-    wanted = (layouts.split_named(split) or split) if split else usual
+    wanted = (layouts.match_split(split) or split) if split else usual
     chosen = [part for part in datasets if part.split == wanted or not (split or part.split)]
     if not chosen:
-        splits = listing(sorted({part.split or "none" for part in datasets}))
+        splits = join_names(sorted({part.split or "none" for part in datasets}))
         raise SanetError(f"{datasets[0].root}: has no {wanted} split (it has: {splits})")
     return chosen
 
 
-def listed(dataset: Dataset, list_file: Path) -> Dataset:
+def apply_list(dataset: Dataset, list_file: Path) -> Dataset:
     part = dataset.only(read_list(list_file))
     drawn = DRAWN in read_text(list_file)
     return replace(part, notes=(*part.notes, DRAWN)) if drawn else part
 
 
-def notes_of(root: Path) -> tuple[str, ...]:
+def read_notes(root: Path) -> tuple[str, ...]:
     return (SIMULATED,) if (root / SIMULATION_RECORD).exists() else ()
 
 
-def _without_results(found: list[Dataset], root: Path) -> list[Dataset]:
+def _drop_results(found: list[Dataset], root: Path) -> list[Dataset]:
     """Leave out the data sets that we wrote, if a user's own data sets or photographs are here.
 
     One in a folder such as train/ stays, as its user has given it its place.
@@ -108,26 +112,26 @@ def _without_results(found: list[Dataset], root: Path) -> list[Dataset]:
     ours = [
         dataset
         for dataset in found
-        if not dataset.split and Rank.ORIGINAL not in map(rank_of, dataset.folders)
+        if not dataset.split and Rank.ORIGINAL not in map(rank_path, dataset.folders)
     ]
     theirs = [dataset for dataset in found if dataset not in ours]
-    if not ours or not (theirs or Rank.ORIGINAL in map(rank_of, image_files(root))):
+    if not ours or not (theirs or Rank.ORIGINAL in map(rank_path, list_images(root))):
         return found
     say_left_out([folder for dataset in ours for folder in dataset.folders])
     return theirs
 
 
-def _photographs(root: Path, named: dict[str, Path]) -> Dataset:
+def _open_photographs(root: Path, named: dict[str, Path]) -> Dataset:
     """Each picture in the folder is a scene, and its subfolders take no part."""
     given = {folder.resolve() for folder in named.values()}
-    inner = [folder for folder in folders_in(root) if folder.resolve() not in given]
-    if strays := [folder for folder in inner if rank_of(folder) == Rank.ORIGINAL]:
-        log.info("Left out, as folders among photographs: %s", listing(strays, 3))
-    return replace(_paired(root, None, {"images": root}, named), layout="photographs")
+    inner = [folder for folder in list_folders(root) if folder.resolve() not in given]
+    if strays := [folder for folder in inner if rank_path(folder) == Rank.ORIGINAL]:
+        log.info("Left out, as folders among photographs: %s", join_names(strays, 3))
+    return replace(_pair_files(root, None, {"images": root}, named), layout="photographs")
 
 
 def _search(folder: Path, split: str | None, named: dict[str, Path], depth: int) -> list[Dataset]:
-    children = folders_in(folder)
+    children = list_folders(folder)
     roles: dict[str | None, dict[str, Path]] = defaultdict(dict)
     # Where a pack has slices both as pictures and as .mat, the pictures are the originals.
     for child in sorted(children, key=lambda child: "original" not in child.name):
@@ -135,9 +139,9 @@ def _search(folder: Path, split: str | None, named: dict[str, Path], depth: int)
         if name in layouts.ROLES:
             roles[prefix or split].setdefault(layouts.ROLES[name], child)
     if named.keys() & {"images"} or ("stacks" in named and "images" not in roles[split]):
-        return [_paired(folder, split, roles[split], named)]
+        return [_pair_files(folder, split, roles[split], named)]
     here = [
-        _paired(folder, key, role, named)
+        _pair_files(folder, key, role, named)
         for key, role in roles.items()
         if role.keys() & {"images", "stacks"}
     ]
@@ -146,25 +150,25 @@ def _search(folder: Path, split: str | None, named: dict[str, Path], depth: int)
     return [
         dataset
         for child in children
-        for dataset in _search(child, layouts.split_named(child.name) or split, named, depth - 1)
+        for dataset in _search(child, layouts.match_split(child.name) or split, named, depth - 1)
     ]
 
 
-def _paired(
+def _pair_files(
     root: Path, split: str | None, found: dict[str, Path], named: dict[str, Path]
 ) -> Dataset:
     """From its folders by their roles: those that we `found`, and those that were `named`."""
     folders = found | named
     images, masks = {}, {}
     if folders.get("images") == root:
-        images = by_scene(root, choose_photographs)
+        images = index_images(root, choose_photographs)
     elif "images" in folders:
-        images = by_scene(folders["images"], choose_images)
+        images = index_images(folders["images"], choose_images)
     if "masks" in named:
-        masks = maps_by_scene(named["masks"], "mask", "label")
+        masks = index_maps(named["masks"], "mask", "label")
     elif "masks" in folders:
-        masks = by_scene(folders["masks"], choose_truths)
-    stacks = stacks_by_scene(folders["stacks"], {*images, *masks}) if "stacks" in folders else {}
+        masks = index_images(folders["masks"], choose_truths)
+    stacks = index_stacks(folders["stacks"], {*images, *masks}) if "stacks" in folders else {}
     # Beside images, a stack that has neither an image nor a mask is a leftover.
     names = [
         *images,
@@ -172,26 +176,21 @@ def _paired(
     ]
     if not names:
         first = folders.get("images") or folders["stacks"]
-        raise SanetError(f"{first}: holds no images; check that the download is whole")
-    depths = maps_by_scene(folders["depths"], "depth") if "depths" in folders else {}
+        raise SanetError(f"{first}: holds no images", "check that the download is whole")
+    depths = index_maps(folders["depths"], "depth") if "depths" in folders else {}
     depths = {name.removesuffix("_Depth"): path for name, path in depths.items()}
-    known, notes = set(names), notes_of(root)
-    if predicted := sum(kind_of(path) == "mask" for path in masks.values()):
+    entries = []
+    for name in names:
+        stack = tuple(stacks.get(name, ()))
+        entries.append(Entry(name, images.get(name), masks.get(name), stack, depths.get(name)))
+    known, notes = set(names), read_notes(root)
+    if predicted := sum(read_kind(path) == "mask" for path in masks.values()):
         notes += (f"{predicted} {PREDICTED}",)
     return Dataset(
-        name=layouts.dataset_name(root.resolve()),
+        name=layouts.name_dataset(root.resolve()),
         root=root,
-        layout=layouts.layout_named(list(folders.values())),
-        entries=tuple(
-            Entry(
-                name,
-                images.get(name),
-                masks.get(name),
-                tuple(stacks.get(name, ())),
-                depths.get(name),
-            )
-            for name in names
-        ),
+        layout=layouts.match_layout(list(folders.values())),
+        entries=tuple(entries),
         split=split,
         folders=tuple(folders.values()),
         stray_masks=tuple(name for name in masks if name not in known),
@@ -200,11 +199,11 @@ def _paired(
     )
 
 
-def _by_lists(dataset: Dataset) -> list[Dataset]:
+def _split_by_lists(dataset: Dataset) -> list[Dataset]:
     """Split an unsplit data set by the train.txt and test.txt in its folder."""
-    lists = {layouts.split_named(path.stem): path for path in files_in(dataset.root, {".txt"})}
+    lists = {layouts.match_split(path.stem): path for path in list_files(dataset.root, {".txt"})}
     parts = [
-        replace(listed(dataset, path), split=split)
+        replace(apply_list(dataset, path), split=split)
         for split, path in lists.items()
         if split and not dataset.split
     ]

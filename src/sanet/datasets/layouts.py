@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from sanet.io.names import plain
+from sanet.io.names import simplify
 
 
 class Layout(NamedTuple):
@@ -50,45 +50,47 @@ BENCHMARKS = {
 }
 
 ROLES = {
-    plain(name): role
+    simplify(name): role
     for layout in LAYOUTS.values()
     for role, names in layout._asdict().items()
     for name in names
 }
 
 
-def split_named(name: str) -> str | None:
-    return _lookup(name, SPLITS)
+def match_split(name: str) -> str | None:
+    return _look_up(name, SPLITS)
 
 
-def benchmark_named(name: str) -> str | None:
+def match_benchmark(name: str) -> str | None:
     """The paper's name for a data set, if it is one of the paper's."""
-    return _lookup(name, BENCHMARKS)
+    return _look_up(name, BENCHMARKS)
 
 
 def parse_folder(name: str) -> tuple[str | None, str]:
     """The split that prefixes a name, as in train_images, and the rest of it."""
-    prefix, rest = re.findall(r"^(train|test|val|)(.*)", plain(name))[0]
-    return split_named(prefix), rest
+    prefix, rest = re.findall(r"^(train|test|val|)(.*)", simplify(name))[0]
+    return match_split(prefix), rest
 
 
-def layout_named(folders: list[Path]) -> str:
+def match_layout(folders: list[Path]) -> str:
     """The first layout that has all these folder names."""
     names = {parse_folder(folder.name)[1] for folder in folders}
     for title, layout in LAYOUTS.items():
-        if names <= {plain(name) for role in layout for name in role}:
+        if names <= {simplify(name) for role in layout for name in role}:
             return title
     return "custom"
 
 
-def dataset_name(folder: Path) -> str:
+def name_dataset(folder: Path) -> str:
     """The nearest folder name that is no split's and no role's."""
     for name in reversed(folder.absolute().parts):
-        generic = split_named(name) and not plain(name).startswith("duts")
+        generic = match_split(name) and not simplify(name).startswith("duts")
         if not generic and parse_folder(name)[1] not in ROLES and name != "..":
-            return benchmark_named(name) or name
+            return match_benchmark(name) or name
     return folder.name
 
 
-def _lookup(name: str, table: dict[str, tuple[str, ...]]) -> str | None:
-    return next((key for key, names in table.items() if plain(name) in map(plain, names)), None)
+def _look_up(name: str, table: dict[str, tuple[str, ...]]) -> str | None:
+    return next(
+        (key for key, names in table.items() if simplify(name) in map(simplify, names)), None
+    )

@@ -5,50 +5,50 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
-from sanet.capture.folders import image_files
+from sanet.capture.folders import list_images
 from sanet.errors import SanetError
 from sanet.io.formats import CONTAINERS, STACK_SUFFIXES
-from sanet.io.names import files_in, folders_in, in_order, scene_name
+from sanet.io.names import list_files, list_folders, read_stem, sort_by_numbers
 from sanet.results.inputs import choose_kinds
-from sanet.results.records import Kind, kind_of
+from sanet.results.records import Kind, read_kind
 
 
-def by_scene(folder: Path, choose: Callable[[Sequence[Path]], list[Path]]) -> dict[str, Path]:
+def index_images(folder: Path, choose: Callable[[Sequence[Path]], list[Path]]) -> dict[str, Path]:
     """A folder's images by scene name, in numeric order. `choose` leaves out results of ours."""
     if not folder.is_dir():
-        raise SanetError(f"{folder}: no such folder; check the path")
+        raise SanetError(f"{folder}: no such folder", "check the path")
     files: dict[str, Path] = {}
-    for path in choose(image_files(folder)):
-        if (other := files.setdefault(_scene_of(path), path)) != path:
-            raise SanetError(f"{path}: has the same name as {other.name}; rename or remove one")
+    for path in choose(list_images(folder)):
+        if (other := files.setdefault(_name_scene(path), path)) != path:
+            raise SanetError(f"{path}: has the same name as {other.name}", "rename or remove one")
     return files
 
 
-def maps_by_scene(folder: Path, *kinds: Kind) -> dict[str, Path]:
+def index_maps(folder: Path, *kinds: Kind) -> dict[str, Path]:
     """A folder's images by scene name, without our results of any other kinds."""
-    return by_scene(folder, lambda files: choose_kinds(files, kinds))
+    return index_images(folder, lambda files: choose_kinds(files, kinds))
 
 
-def stacks_by_scene(folder: Path, scenes: Collection[str]) -> dict[str, list[Path]]:
+def index_stacks(folder: Path, scenes: Collection[str]) -> dict[str, list[Path]]:
     """Each scene's slices, from its own folder, one file, or files that start with its name."""
     if not folder.is_dir():
-        raise SanetError(f"{folder}: no such folder; check the path")
+        raise SanetError(f"{folder}: no such folder", "check the path")
     flat = defaultdict(list)
-    for path in files_in(folder, STACK_SUFFIXES):
-        flat[_owner(path, scenes)].append(path)
-    nested = {scene_name(inner): image_files(inner) for inner in folders_in(folder)}
-    stacks = {name: in_order(files) for name, files in flat.items()}
+    for path in list_files(folder, STACK_SUFFIXES):
+        flat[_find_owner(path, scenes)].append(path)
+    nested = {read_stem(inner): list_images(inner) for inner in list_folders(folder)}
+    stacks = {name: sort_by_numbers(files) for name, files in flat.items()}
     return stacks | {name: files for name, files in nested.items() if files}
 
 
-def _scene_of(path: Path) -> str:
+def _name_scene(path: Path) -> str:
     """A result that was called NAME.mask.png, as NAME.png was taken, is still of scene NAME."""
-    name = scene_name(path)
-    return name.removesuffix(f".{kind}") if "." in name and (kind := kind_of(path)) else name
+    name = read_stem(path)
+    return name.removesuffix(f".{kind}") if "." in name and (kind := read_kind(path)) else name
 
 
-def _owner(path: Path, scenes: Collection[str]) -> str:
-    name = scene_name(path)
+def _find_owner(path: Path, scenes: Collection[str]) -> str:
+    name = read_stem(path)
     if refocused := re.match(r"(.+?)_+refocus", name):
         return refocused[1]
     whole_stack = path.suffix.lower() in CONTAINERS | {".tif", ".tiff", ".gif"}

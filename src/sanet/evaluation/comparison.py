@@ -33,46 +33,48 @@ class Benchmark:
         random, count = np.random.default_rng(0), self.methods[0].count
         draws = [random.integers(count, size=count) for _ in range(RESAMPLES)]
         weights = np.array([np.ones(count), *(np.bincount(each, None, count) for each in draws)])
-        return {each.method: weights @ _by_scene(each) / count for each in self.methods}
+        return {each.method: weights @ _gather_scenes(each) / count for each in self.methods}
 
     def admits(self, scores: ScoreFile) -> bool:
         """A file of format 1 does not say what its masks were, and is taken at its word."""
         first = self.methods[0]
         names = [{row.name for row in each.scenes} for each in (first, scores)]
         masks = {each.masks for each in (*self.methods, scores)} - {None}
-        return title_of(first) == title_of(scores) and names[0] == names[1] and len(masks) <= 1
+        return (
+            format_title(first) == format_title(scores) and names[0] == names[1] and len(masks) <= 1
+        )
 
 
-def benchmarks(files: Sequence[ScoreFile]) -> list[Benchmark]:
+def group_benchmarks(files: Sequence[ScoreFile]) -> list[Benchmark]:
     if not files:
-        raise SanetError("there are no score files; give at least one")
+        raise SanetError("there are no score files", "give at least one")
     if len({scores.convention for scores in files}) > 1:
-        raise SanetError("the score files mix conventions; evaluate them again under one")
+        raise SanetError("the score files mix conventions", "evaluate them again under one")
     groups: list[Benchmark] = []
     titles: Counter[str] = Counter()
     for scores in files:
         group = next((each for each in groups if each.admits(scores)), None)
         if not group:
-            titles[title := title_of(scores)] += 1
-            groups.append(
-                group := Benchmark(title + f" set {titles[title]}" * (titles[title] > 1), [])
-            )
+            title = format_title(scores)
+            titles[title] += 1
+            group = Benchmark(f"{title} set {titles[title]}" if titles[title] > 1 else title, [])
+            groups.append(group)
         if any(other.method == scores.method for other in group.methods):
             raise SanetError(
-                f"two score files hold {scores.method} on {scores.dataset}; "
-                "leave one out, or evaluate it again under another method's name"
+                f"two score files hold {scores.method} on {scores.dataset}",
+                "leave one out, or evaluate it again under another method's name",
             )
         group.methods.append(scores)
     return groups
 
 
-def title_of(scores: ScoreFile) -> str:
+def format_title(scores: ScoreFile) -> str:
     labels = {SIMULATED: SIMULATED, DRAWN: "drawn split", TRAINING_SPLIT: TRAINING_SPLIT}
     remarks = [label for note, label in labels.items() if note in scores.notes]
     return f"{scores.dataset} ({', '.join([f'{scores.count} scenes', *remarks])})"
 
 
-def score_table(
+def tabulate_scores(
     groups: Sequence[Benchmark],
     keys: Sequence[str] = PAPER_SCORES,
     with_published: bool = False,
@@ -88,11 +90,12 @@ def score_table(
         for scores in group.methods:
             rows.setdefault((False, scores.method), {})[group.title] = scores.scores
             remarks = [note for note in scores.notes if note != SIMULATED]
-            remarks += [f"{scores.resized} maps resized to their masks"] * bool(scores.resized)
+            if scores.resized:
+                remarks.append(f"{scores.resized} maps resized to their masks")
             notes += [f"{scores.method} on {scores.dataset}: {remark}." for remark in remarks]
         if with_published and published.is_the_papers_test(first):
             notes.append(published.NOTE)
-            for method, values in published.published_scores(1, first.dataset).items():
+            for method, values in published.quote_scores(1, first.dataset).items():
                 rows.setdefault((True, f"{method} (published)"), {})[group.title] = values
         elif with_published:
             notes.append(
@@ -100,7 +103,7 @@ def score_table(
             )
     columns = [(group.title, key) for group in groups for key in keys]
     cells: list[list[Cell]] = [
-        [name, *(_number(found.get(title, {}).get(key)) for title, key in columns)]
+        [name, *(_to_number(found.get(title, {}).get(key)) for title, key in columns)]
         for (_, name), found in sorted(rows.items(), key=lambda row: row[0][0])
     ]
     for column, (_, key) in enumerate(columns, start=1):
@@ -112,10 +115,10 @@ def score_table(
         list(dict.fromkeys(notes)),
     )
     costs = {each.method: each.cost for group in groups for each in group.methods if each.cost}
-    return _with_costs(table, costs) if costs else table
+    return _add_costs(table, costs) if costs else table
 
 
-def _with_costs(table: Table, costs: dict[str, Cost]) -> Table:
+def _add_costs(table: Table, costs: dict[str, Cost]) -> Table:
     titles = list(next(iter(costs.values())).figures())
     table.groups.append(("Cost", titles))
     for row in table.rows:
@@ -126,31 +129,31 @@ def _with_costs(table: Table, costs: dict[str, Cost]) -> Table:
     return table
 
 
-def interval_table(groups: Sequence[Benchmark]) -> Table:
+def tabulate_intervals(groups: Sequence[Benchmark]) -> Table:
     rows: list[list[Cell]] = [
-        [group.title, method, *_intervals(means)]
+        [group.title, method, *_format_intervals(means)]
         for group in groups
         for method, means in group.resampled.items()
     ]
-    return _with_intervals("Means", "Method", rows)
+    return _tabulate("Means", "Method", rows)
 
 
-def difference_table(groups: Sequence[Benchmark]) -> Table:
+def tabulate_differences(groups: Sequence[Benchmark]) -> Table:
     rows: list[list[Cell]] = [
         [
             group.title,
             f"{one} minus {other}",
-            *_intervals(first - second, group.methods[0].count > 1),
+            *_format_intervals(first - second, group.methods[0].count > 1),
         ]
         for group in groups
         for (one, first), (other, second) in combinations(group.resampled.items(), 2)
     ]
-    table = _with_intervals("Paired differences", "Methods", rows)
+    table = _tabulate("Paired differences", "Methods", rows)
     table.notes.append("Bold: the interval excludes zero, with no correction for many comparisons.")
     return table
 
 
-def _with_intervals(what: str, subject: str, rows: list[list[Cell]]) -> Table:
+def _tabulate(what: str, subject: str, rows: list[list[Cell]]) -> Table:
     caption = (
         f"{what} with 95% percentile intervals, from {RESAMPLES:,} bootstrap samples of the scenes."
     )
@@ -158,12 +161,12 @@ def _with_intervals(what: str, subject: str, rows: list[list[Cell]]) -> Table:
     return Table(caption, [("", ["Data set", subject]), *columns], rows)
 
 
-def _by_scene(scores: ScoreFile) -> Floats:
+def _gather_scenes(scores: ScoreFile) -> Floats:
     rows = sorted(scores.scenes, key=lambda row: row.name)
     return np.array([[getattr(row, key) for key in PAPER_SCORES] for row in rows])
 
 
-def _intervals(means: Floats, signed: bool = False) -> list[Cell]:
+def _format_intervals(means: Floats, signed: bool = False) -> list[Cell]:
     """Mean, low and high for each score, from `means` as `Benchmark.resampled` has them."""
     cells: list[Cell] = []
     for mean, low, high in zip(means[0], *np.quantile(means[1:], [0.025, 0.975], 0), strict=True):
@@ -175,5 +178,5 @@ def _intervals(means: Floats, signed: bool = False) -> list[Cell]:
     return cells
 
 
-def _number(value: float | None) -> Number | None:
+def _to_number(value: float | None) -> Number | None:
     return None if value is None else Number.of(value)

@@ -13,19 +13,19 @@ import numpy as np
 from PIL import Image
 
 from sanet.capture.capture import Capture
-from sanet.capture.opening import narrowed
+from sanet.capture.opening import open_capture, select_slices
 from sanet.datasets import Dataset, Entry
-from sanet.datasets.discovery import DRAWN, listed, notes_of
-from sanet.datasets.layouts import benchmark_named, dataset_name
-from sanet.datasets.pairing import maps_by_scene
-from sanet.errors import SanetError, listing
+from sanet.datasets.discovery import DRAWN, apply_list, read_notes
+from sanet.datasets.layouts import match_benchmark, name_dataset
+from sanet.datasets.pairing import index_maps
+from sanet.errors import Remedy, SanetError, join_names
 from sanet.evaluation.score_file import SEEN, TRAINING_SPLIT, SceneRow, ScoreFile
 from sanet.inference.model import Model
 from sanet.io.masks import read_map, read_mask
 from sanet.io.picture import Pixels
 from sanet.io.writing import require_outside
 from sanet.metrics import Convention, MapScores, score_map, summarise
-from sanet.progress import tracked
+from sanet.progress import track
 from sanet.results.claims import claim
 from sanet.results.outputs import Output
 from sanet.results.sources import Source
@@ -51,7 +51,7 @@ def evaluate(
     overwrite: bool = False,
 ) -> ScoreFile:
     """Score the maps that `sanet predict` would write, and keep them in `maps` if it is given."""
-    dataset = unseen_part(dataset, model)
+    dataset = select_unseen(dataset, model)
     require_whole(dataset)
     outputs = {}
     if maps:
@@ -63,18 +63,18 @@ def evaluate(
     inputs = (file for entry in dataset for file in entry.files)
     scored = []
     with claim(list(outputs.values()), overwrite, inputs) as files:
-        for entry in tracked(dataset, "Predicting", len(dataset)):
-            capture = Capture(narrowed(entry.scene(), None, align))
-            saliency = (
-                model.predict(image=capture.shown) if without_stack else model.predict(capture)
-            ).mask()
+        for entry in track(dataset, "Predicting", len(dataset)):
+            capture = Capture(select_slices(entry.scene(), None, align))
+            if without_stack:
+                capture = open_capture(image=capture.shown)
+            saliency = model.predict(capture).mask()
             output = outputs.get(entry.name)
             path = output.path if output else None
             scored.append(_score(entry, saliency, path, convention, weighted_f))
             if output:
                 files.write_image(output, saliency)
-    method = method or model.card.name + " (no stack)" * without_stack
-    scores = _score_file(method, dataset, convention, scored)
+    usual = f"{model.card.name} (no stack)" if without_stack else model.card.name
+    scores = _make_score_file(method or usual, dataset, convention, scored)
     scores.stack_withheld = without_stack
     bare = sum(not entry.stack for entry in dataset)
     if 0 < bare < len(dataset) and not without_stack:
@@ -103,11 +103,13 @@ def evaluate_maps(
     dataset = truth if isinstance(truth, Dataset) else open_masks(Path(truth))
     require_whole(dataset)
     folder = Path(maps)
-    found = _maps_in(folder, [entry.name for entry in dataset], suffixes)
+    found = _find_maps(folder, [entry.name for entry in dataset], suffixes)
     if missing := [entry.name for entry in dataset if entry.name not in found]:
         raise SanetError(
             f"{folder}: has no map for {len(missing)} of {len(dataset)} scenes "
-            f"({listing(missing)}); add them; or name the scenes to score with --list"
+            f"({join_names(missing)})",
+            "add them",
+            Remedy("name the scenes to score with", "--list"),
         )
 
     def score(entry: Entry) -> Scored:
@@ -115,29 +117,31 @@ def evaluate_maps(
         return _score(entry, saliency, found[entry.name], convention, weighted_f)
 
     with open_pool() as pool:
-        scored = list(tracked(pool.map(score, dataset), "Scoring", len(dataset)))
-    return _score_file(method or _method_name(folder, dataset), dataset, convention, scored)
+        scored = list(track(pool.map(score, dataset), "Scoring", len(dataset)))
+    return _make_score_file(method or _name_method(folder, dataset), dataset, convention, scored)
 
 
 def open_masks(folder: Path, scenes: Path | None = None) -> Dataset:
     """A bare folder of masks as a data set, in which each mask stands in for its image."""
-    masks = maps_by_scene(folder, "mask", "label")
+    masks = index_maps(folder, "mask", "label")
     entries = tuple(Entry(name, path, path) for name, path in masks.items())
     if not entries:
-        raise SanetError(f"{folder}: holds no masks; name the folder that holds the files")
-    notes = notes_of(folder.resolve().parent)
-    dataset = Dataset(dataset_name(folder.resolve()), folder, "masks", entries, notes=notes)
-    return listed(dataset, scenes) if scenes else dataset
+        raise SanetError(f"{folder}: holds no masks", "name the folder that holds the files")
+    notes = read_notes(folder.resolve().parent)
+    dataset = Dataset(name_dataset(folder.resolve()), folder, "masks", entries, notes=notes)
+    return apply_list(dataset, scenes) if scenes else dataset
 
 
-def unseen_part(dataset: Dataset, model: Model) -> Dataset:
+def select_unseen(dataset: Dataset, model: Model) -> Dataset:
     """Leave out what the model was trained on, if its training drew a split of this data set."""
     held_out = model.card.held_out.get(dataset.name)
     if not held_out or dataset.split == "train":
         return dataset
     names = {entry.name for entry in dataset} & set(held_out)
     if not names:
-        raise SanetError(f"{dataset.root}: the model was trained on all of it; score other scenes")
+        raise SanetError(
+            f"{dataset.root}: the model was trained on all of it", "score other scenes"
+        )
     return replace(dataset.only(names), notes=tuple(dict.fromkeys([*dataset.notes, DRAWN])))
 
 
@@ -145,13 +149,14 @@ def require_whole(dataset: Dataset) -> None:
     dataset.require_masks()
     if dataset.stray_masks:
         raise SanetError(
-            f"{dataset.root}: has masks but no images for {listing(dataset.stray_masks)}; "
-            "add them; or name the scenes to score with --list"
+            f"{dataset.root}: has masks but no images for {join_names(dataset.stray_masks)}",
+            "add them",
+            Remedy("name the scenes to score with", "--list"),
         )
 
 
-def _maps_in(folder: Path, scenes: list[str], wanted: Sequence[str]) -> dict[str, Path]:
-    files, names = maps_by_scene(folder, "mask", "label"), set(scenes)
+def _find_maps(folder: Path, scenes: list[str], wanted: Sequence[str]) -> dict[str, Path]:
+    files, names = index_maps(folder, "mask", "label"), set(scenes)
     counts = Counter(
         stem[end:]
         for stem in files
@@ -161,13 +166,15 @@ def _maps_in(folder: Path, scenes: list[str], wanted: Sequence[str]) -> dict[str
     )
     most = max(counts.values(), default=0)
     fitting = [suffix for suffix, count in counts.items() if count == most]
-    chosen = [suffix for suffix in (*wanted, "") if suffix in fitting][:1] or fitting or [""]
-    if len(chosen) > 1:
+    preferred = [suffix for suffix in (*wanted, "") if suffix in fitting]
+    if not preferred and len(fitting) > 1:
         raise SanetError(
-            f"{folder}: has maps that end in {listing(sorted(chosen))}; keep one kind; "
-            "or choose with --suffix"
+            f"{folder}: has maps that end in {join_names(sorted(fitting))}",
+            "keep one kind",
+            Remedy("choose with", "--suffix"),
         )
-    return {name: files[name + chosen[0]] for name in scenes if name + chosen[0] in files}
+    suffix = (preferred or fitting or [""])[0]
+    return {name: files[name + suffix] for name in scenes if name + suffix in files}
 
 
 def _score(
@@ -183,7 +190,7 @@ def _score(
     try:
         scores = score_map(saliency, mask, convention, weighted)
     except SanetError as error:
-        raise SanetError(f"{entry.mask}: {error}") from None
+        raise SanetError(f"{entry.mask}: {error.cause}", *error.remedies) from None
     files = {
         "image": entry.image if entry.image != entry.mask else None,
         "mask": entry.mask,
@@ -195,14 +202,14 @@ def _score(
     return Scored(row, scores, hashlib.sha256(np.packbits(mask).tobytes()).digest())
 
 
-def _score_file(
+def _make_score_file(
     method: str, dataset: Dataset, convention: Convention, scored: Sequence[Scored]
 ) -> ScoreFile:
     summary = summarise([each.scores for each in scored])
     masks = b"".join(each.mask_digest for each in sorted(scored, key=lambda each: each.row.name))
     return ScoreFile(
         method=method,
-        dataset=benchmark_named(dataset.name) or dataset.name,
+        dataset=match_benchmark(dataset.name) or dataset.name,
         count=len(scored),
         convention=convention,
         masks=hashlib.sha256(masks).hexdigest()[:24],
@@ -214,11 +221,8 @@ def _score_file(
     )
 
 
-def _method_name(folder: Path, dataset: Dataset) -> str:
+def _name_method(folder: Path, dataset: Dataset) -> str:
     """Maps usually lie in METHOD/ or METHOD/DATASET/."""
     folder = folder.resolve()
-    return (
-        folder.parent.name
-        if dataset.name in (folder.name, benchmark_named(folder.name))
-        else folder.name
-    )
+    is_dataset = dataset.name in (folder.name, match_benchmark(folder.name))
+    return folder.parent.name if is_dataset else folder.name

@@ -15,17 +15,17 @@ def is_the_papers_test(scores: ScoreFile) -> bool:
     return SCENE_COUNTS.get(scores.dataset) == scores.count and SIMULATED not in scores.notes
 
 
-def published_scores(table: int, dataset: str) -> dict[str, dict[str, float]]:
+def quote_scores(table: int, dataset: str) -> dict[str, dict[str, float]]:
     """Table 1's scores by method, or Table 2's by variant, in the paper's order."""
     return {
         row.get("method") or row["variant"]: {
             key: float(row[key]) for key in PAPER_SCORES if key in row
         }
-        for row in _rows(table)
+        for row in _read_rows(table)
         if row["dataset"] == dataset
     }
 
 
-def _rows(table: int) -> Iterator[dict[str, str]]:
+def _read_rows(table: int) -> Iterator[dict[str, str]]:
     with (Path(__file__).parent / "paper" / f"table{table}.csv").open(encoding="utf-8") as file:
         yield from csv.DictReader(file)

@@ -8,7 +8,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from sanet.errors import require_known_format, unreadable
+from sanet.errors import blame_file, require_known_format
 from sanet.io.writing import encode_text, require_suffix
 from sanet.metrics import CURVES, Convention
 from sanet.models.settings import Cost
@@ -68,12 +68,11 @@ class ScoreFile(BaseModel):
     @classmethod
     def load(cls, path: str | Path) -> "ScoreFile":
         path = Path(path)
-        with unreadable(path, "give a score file that sanet evaluate wrote"):
+        with blame_file(path, "give a score file that sanet evaluate wrote"):
             fields = json.loads(path.read_bytes())
             require_known_format(path, fields["format"], SCORE_FORMAT)
-            return cls.model_validate(fields | {"format": SCORE_FORMAT})._moved(
-                lambda file: path.resolve().parent / file
-            )
+            scores = cls.model_validate(fields | {"format": SCORE_FORMAT})
+            return scores._map_files(lambda file: path.resolve().parent / file)
 
     def save(self, path: str | Path, overwrite: bool = False) -> None:
         path = Path(path)
@@ -89,7 +88,7 @@ class ScoreFile(BaseModel):
             same_drive = Path(file).anchor == folder.anchor
             return Path(os.path.relpath(file, folder) if same_drive else file)
 
-        fields = self._moved(relative).model_dump(exclude_none=True)
+        fields = self._map_files(relative).model_dump(exclude_none=True)
         return encode_text(json.dumps(fields, indent=1))
 
     @classmethod
@@ -97,7 +96,7 @@ class ScoreFile(BaseModel):
         require_suffix(path, [".json"])
         require_replaceable([Output(path, "scores")], overwrite)
 
-    def _moved(self, move: Callable[[str], Path]) -> "ScoreFile":
+    def _map_files(self, move: Callable[[str], Path]) -> "ScoreFile":
         copy = self.model_copy(deep=True)
         for row in copy.scenes:
             row.files = {role: move(file).as_posix() for role, file in row.files.items()}

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sanet.io.writing import encode_text
-from sanet.progress import printable
+from sanet.progress import escape_controls
 
 TITLES = {
     "adaptive_f": "adaptive F",
@@ -72,24 +72,24 @@ class Table:
         return dict(zip(self.file_names(stem), map(encode_text, texts), strict=True))
 
     def markdown(self) -> str:
-        def escaped(text: str) -> str:
-            return re.sub(r"([\\`*_\[\]<>|&$~#])", r"\\\1", printable(text))
+        def escape(text: str) -> str:
+            return re.sub(r"([\\`*_\[\]<>|&$~#])", r"\\\1", escape_controls(text))
 
-        def cell(content: Cell) -> str:
+        def format_cell(content: Cell) -> str:
             if isinstance(content, Number):
                 return f"**{content.text}**" if content.bold else content.text
-            return "-" if content is None else escaped(content)
+            return "-" if content is None else escape(content)
 
         rows = [
-            map(escaped, self.headings),
+            map(escape, self.headings),
             ["---"] * len(self.headings),
-            *(map(cell, row) for row in self.rows),
+            *(map(format_cell, row) for row in self.rows),
         ]
         grid = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-        return "\n\n".join([escaped(self.caption), grid, *map(escaped, self.notes)]) + "\n"
+        return "\n\n".join([escape(self.caption), grid, *map(escape, self.notes)]) + "\n"
 
     def csv(self) -> str:
-        def cell(content: Cell) -> str:
+        def format_cell(content: Cell) -> str:
             if isinstance(content, Number):
                 return content.text
             # Spreadsheets would run it as a formula.
@@ -97,26 +97,23 @@ class Table:
 
         text = io.StringIO()
         csv.writer(text).writerows(
-            [map(cell, self.headings), *(map(cell, row) for row in self.rows)]
+            [map(format_cell, self.headings), *(map(format_cell, row) for row in self.rows)]
         )
         return text.getvalue()
 
     def latex(self) -> str:
-        def escaped(text: str) -> str:
-            return "".join(_LATEX.get(character, character) for character in printable(text))
+        def escape(text: str) -> str:
+            return "".join(_LATEX.get(character, character) for character in escape_controls(text))
 
-        def cell(content: Cell) -> str:
+        def format_cell(content: Cell) -> str:
             if isinstance(content, Number):
-                return (
-                    rf"\textbf{{{escaped(content.text)}}}"
-                    if content.bold
-                    else escaped(content.text)
-                )
-            return "--" if content is None else escaped(content)
+                text = escape(content.text)
+                return rf"\textbf{{{text}}}" if content.bold else text
+            return "--" if content is None else escape(content)
 
         spans, rules, column = [], "", 1
         for title, names in self.groups:
-            spans.append(rf"\multicolumn{{{len(names)}}}{{c}}{{{escaped(title)}}}")
+            spans.append(rf"\multicolumn{{{len(names)}}}{{c}}{{{escape(title)}}}")
             rules += rf"\cmidrule(lr){{{column}-{column + len(names) - 1}}}" if title else ""
             column += len(names)
         alignment = "".join(("c" if title else "l") * len(names) for title, names in self.groups)
@@ -124,14 +121,14 @@ class Table:
             r"% Needs \usepackage{booktabs,graphicx}",
             r"\begin{table*}",
             r"\centering",
-            rf"\caption{{{escaped(' '.join([self.caption, *self.notes]))}}}",
+            rf"\caption{{{escape(' '.join([self.caption, *self.notes]))}}}",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{alignment}}}",
             r"\toprule",
             " & ".join(spans) + rf" \\ {rules}",
-            " & ".join(escaped(name) for _, names in self.groups for name in names) + r" \\",
+            " & ".join(escape(name) for _, names in self.groups for name in names) + r" \\",
             r"\midrule",
-            *(" & ".join(map(cell, row)) + r" \\" for row in self.rows),
+            *(" & ".join(map(format_cell, row)) + r" \\" for row in self.rows),
             r"\bottomrule",
             r"\end{tabular}}",
             r"\end{table*}",

@@ -1,5 +1,6 @@
 """Pictures of what a network's stages make of a scene, and of where its co-attention looks."""
 
+import math
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,14 +9,14 @@ from matplotlib.figure import Figure
 from torch import Tensor, nn
 
 from sanet.capture.capture import Capture
-from sanet.evaluation.figures import encode_figure, file_names
-from sanet.inference.clicks import Point, Prompt
-from sanet.inference.session import prepared
+from sanet.evaluation.figures import encode_figure, name_files
+from sanet.inference.prompt import Point, Prompt
 from sanet.io.picture import Floats, to_uint8
+from sanet.models.preprocess import prepare
 from sanet.nn import load_network
 from sanet.nn.attention import CoAttention, Pair, SynergisticAttention
 from sanet.nn.fusion import ImageAttention, UpsamplingBlock
-from sanet.nn.plugged import Plugged
+from sanet.nn.plugin import PluginNetwork
 from sanet.results.claims import claim_report
 from sanet.results.sources import Source
 
@@ -44,36 +45,39 @@ def inspect(
 
     Co-attention is shown from `point`, (x, y) in pixels; by default from the subject's middle.
     """
-    Prompt.of([point] if point else [], (), None, False).require_within(capture.name, capture.size)
-    output, (network, card) = Path(output), load_network(model, backbones)
-    names = [*file_names("stages"), *file_names("co-attention")]
+    if point:
+        Prompt.of([point], (), None, False).require_within(capture.name, capture.size)
+    output = Path(output)
+    network, card = load_network(model, backbones)
+    names = [*name_files("stages"), *name_files("co-attention")]
     source = Source(capture.name, capture.scene.files)
     with claim_report(output, names, overwrite, source) as contents:
-        stages, attended, outputs = _watched(network, prepared(capture, card.inputs))
+        arrays = prepare(capture.shown, capture.shown_stack, card.inputs)
+        stages, attended, outputs = _watch_stages(network, arrays)
         titles = ["Result", *(f"Side output {number}" for number in range(1, len(outputs)))]
         maps = [
             Panel(t, each[0, 0].sigmoid().numpy()) for t, each in zip(titles, outputs, strict=True)
         ]
-        figures = {"stages": _sheet(capture, stages, [*maps[1:], maps[0]])}
+        figures = {"stages": _draw_sheet(capture, stages, [*maps[1:], maps[0]])}
         if attended:
             width, height = capture.size
-            place = (point[0] / width, point[1] / height) if point else _middle(outputs[0])
+            place = (point[0] / width, point[1] / height) if point else _find_middle(outputs[0])
             panels = [
                 panel
                 for number, (module, pair) in enumerate(attended, start=1)
-                for panel in _co_attention(f"SA {number}", module, pair, place)
+                for panel in _show_co_attention(f"SA {number}", module, pair, place)
             ]
-            figures["co-attention"] = _sheet(capture, panels, maps[:1], place)
+            figures["co-attention"] = _draw_sheet(capture, panels, maps[:1], place)
         for name, figure in figures.items():
             contents |= encode_figure(figure, name)
     return [output / f"{name}.png" for name in figures]
 
 
-def _watched(
+def _watch_stages(
     network: nn.Module, arrays: tuple[Floats, Floats]
 ) -> tuple[list[Panel], list[tuple[CoAttention, Pair]], tuple[Tensor, ...]]:
     """A user's network shows its own layers too."""
-    own = network.network.named_children() if isinstance(network, Plugged) else ()
+    own = network.network.named_children() if isinstance(network, PluginNetwork) else ()
     names = {module: name for name, module in own}
     stages: list[Panel] = []
     attended: list[tuple[CoAttention, Pair]] = []
@@ -99,34 +103,36 @@ def _watched(
 
 
 @torch.no_grad()
-def _co_attention(name: str, module: CoAttention, pair: Pair, place: Point) -> list[Panel]:
+def _show_co_attention(name: str, module: CoAttention, pair: Pair, place: Point) -> list[Panel]:
     rows, columns = pair.image.shape[2:]
     row, column = int(place[1] * rows), int(place[0] * columns)
     panels = []
     for side, own, other in (("image", pair.image, pair.stack), ("stack", pair.stack, pair.image)):
         affinity = torch.einsum("c,chw->hw", other[0, :, row, column], own[0])
         panels.append(Panel(f"{name}, affinity in the {side}", affinity.numpy()))
-    for side, features in module.attended(pair)._asdict().items():
+    for side, features in module.attend(pair)._asdict().items():
         gate = getattr(module, side).gate(features).sigmoid()
         panels.append(Panel(f"{name}, {side} gate", gate[0, 0].numpy()))
     return panels
 
 
-def _middle(logits: Tensor) -> Point:
+def _find_middle(logits: Tensor) -> Point:
     rows, columns = logits.shape[2:]
     spread = nn.functional.avg_pool2d(logits.sigmoid(), rows // 8 * 2 + 1, 1, rows // 8)
     row, column = divmod(int(spread.argmax()), columns)
     return (column + 0.5) / columns, (row + 0.5) / rows
 
 
-def _sheet(
+def _draw_sheet(
     capture: Capture, features: list[Panel], maps: list[Panel], place: Point | None = None
 ) -> Figure:
     """Features have each their own scale; maps are in 0..1."""
     width, height = capture.size
-    rows = -(-(1 + len(features) + len(maps)) // COLUMNS)
+    rows = math.ceil((1 + len(features) + len(maps)) / COLUMNS)
     figure = Figure((2.4 * COLUMNS, rows * (2.3 * height / width + 0.35)), layout="constrained")
-    styled: list[tuple[Panel, dict[str, Any]]] = [(Panel("Image", to_uint8(capture.overview)), {})]
+    styled: list[tuple[Panel, dict[str, Any]]] = [
+        (Panel("Image", to_uint8(capture.shown_small)), {})
+    ]
     styled += [(panel, {"cmap": "magma"}) for panel in features]
     styled += [(panel, {"cmap": "gray", "vmin": 0, "vmax": 1}) for panel in maps]
     for number, (panel, style) in enumerate(styled, start=1):

@@ -8,25 +8,25 @@ from pathlib import Path
 
 import numpy as np
 
-from sanet.batch.jobs import Job, Reading, dataset_jobs
+from sanet.batch.jobs import Job, Reading, make_dataset_jobs
 from sanet.batch.planning import Plan, SceneOutputs, Writing, plan_batch
 from sanet.capture.capture import Capture
 from sanet.datasets import Dataset, Entry
 from sanet.datasets.discovery import SIMULATION_RECORD
-from sanet.datasets.pairing import maps_by_scene
+from sanet.datasets.pairing import index_maps
 from sanet.defaults import SLICES
-from sanet.errors import SanetError, listing
-from sanet.io.images import resized
+from sanet.errors import Remedy, SanetError, join_names
+from sanet.io.images import resize
 from sanet.io.masks import read_depth, read_soft_mask
 from sanet.io.picture import Picture, Pixels, to_unit
 from sanet.io.writing import require_outside, write_text
-from sanet.progress import tracked
+from sanet.progress import track
 from sanet.results.outputs import Output, Slices
 from sanet.results.records import Kind
 from sanet.results.sources import Source
-from sanet.simulation.camera import sweep
-from sanet.simulation.lens import Surface, disparity_of, layers_of
-from sanet.simulation.staging import DECOY_CHANCE, Staging, stage
+from sanet.simulation.camera import simulate_sweep
+from sanet.simulation.lens import Surface, cut_layers, to_disparity
+from sanet.simulation.staging import DECOY_CHANCE, Staging, stage_scene
 
 
 @dataclass(frozen=True)
@@ -63,26 +63,28 @@ def simulate(
     if [bool(staging), bool(disparity), bool(depth)].count(True) > 1:
         raise SanetError("give only one of --staging, --disparity and --depth")
     output, maps = Path(output), disparity or depth
-    measured = maps_by_scene(Path(maps), "depth") if maps else {}
+    measured = index_maps(Path(maps), "depth") if maps else {}
     if not maps:
         dataset.require_masks()
     elif missing := [entry.name for entry in dataset if entry.name not in measured]:
-        raise SanetError(f"{maps}: has no map for {listing(missing)}; add them; or use --list")
+        raise SanetError(
+            f"{maps}: has no map for {join_names(missing)}", "add them", Remedy("use", "--list")
+        )
     require_outside([output], dataset.folders)
     settings = _Settings(dataset.name, slices, seed, staging, bool(maps))
     label, text = output / SIMULATION_RECORD, json.dumps(asdict(settings), indent=1)
     same = label.exists() and label.read_text(encoding="utf-8") == text
     if not same and output.exists() and any(output.glob("[!.]*")):
         raise SanetError(
-            f"{output}: holds other files or another simulation; choose an empty folder"
+            f"{output}: holds other files or another simulation", "choose an empty folder"
         )
     entries = {entry.name: entry for entry in dataset}
     simulation = _Simulation(output, entries, measured, bool(depth), settings)
-    jobs = dataset_jobs(dataset, Reading())
+    jobs = make_dataset_jobs(dataset, Reading())
     plans = plan_batch(jobs, simulation, Writing(overwrite, skip_existing))
     if not same:
         write_text(label, text)
-    for plan in tracked(plans, "Simulating", len(plans)):
+    for plan in track(plans, "Simulating", len(plans)):
         simulation.write(plan)
 
 
@@ -106,7 +108,7 @@ class _Simulation:
                 image = Picture.of(Capture(scene).shown)
                 for index, pixels in enumerate(self._sweep(entry, image)):
                     files.write_image(slices, pixels, path=slices.path_of(index))
-            for kind, original in _originals(entry).items():
+            for kind, original in _list_originals(entry).items():
                 if kind in plan.due:
                     files.write(plan.due[kind], original.read_bytes())
 
@@ -117,29 +119,27 @@ class _Simulation:
         first = self.root / "stacks" / entry.name / "00.jpg"
         slices = Slices(first, "slice", source, settings, count=lambda: self.settings.slices)
         outputs: dict[Kind, Output] = {"slice": slices}
-        for kind, original in _originals(entry).items():
+        for kind, original in _list_originals(entry).items():
             folder = self.root / ("masks" if kind == "label" else "images")
             outputs[kind] = Output(folder / original.name, kind, source)
         return outputs
 
     def _sweep(self, entry: Entry, image: Picture) -> Iterable[Pixels]:
         name_seed = zlib.crc32(entry.name.encode(errors="replace"))
-        random, staging = (
-            np.random.default_rng([self.settings.seed, name_seed]),
-            self.settings.staging,
-        )
+        random = np.random.default_rng([self.settings.seed, name_seed])
+        staging = self.settings.staging
         surfaces: list[Surface]
         if entry.name in self.measured:
             values = read_depth(self.measured[entry.name])
-            surfaces = layers_of(disparity_of(values, image.size, self.brighter_is_farther))
+            surfaces = cut_layers(to_disparity(values, image.size, self.brighter_is_farther))
         else:
             assert entry.mask
-            mask = to_unit(resized(read_soft_mask(entry.mask), image.size))
-            surfaces = stage(mask, random, staging, 0 if staging else DECOY_CHANCE)
-        return sweep(image.read(), surfaces, random, self.settings.slices)
+            mask = to_unit(resize(read_soft_mask(entry.mask), image.size))
+            surfaces = stage_scene(mask, random, staging, 0 if staging else DECOY_CHANCE)
+        return simulate_sweep(image.read(), surfaces, random, self.settings.slices)
 
 
-def _originals(entry: Entry) -> dict[Kind, Path]:
+def _list_originals(entry: Entry) -> dict[Kind, Path]:
     """The files that are copied, by the kinds that they are in the new data set."""
     files: dict[Kind, Path | None] = {"label": entry.mask, "image": entry.image}
     return {kind: path for kind, path in files.items() if path}

@@ -26,20 +26,23 @@ def open_background(background: Background) -> Picture | Literal["blur"]:
     if text.lower() == BLUR:
         return BLUR
     # A shell takes "#" for a comment and brackets for its own, so users leave them out.
-    bare = re.fullmatch(r"\(?(\d+ *, *\d+ *, *\d+)\)?", text)
-    for form in (text, f"#{text}", f"rgb({bare[1]})") if bare else (text, f"#{text}"):
+    spellings = [text, f"#{text}"]
+    if numbers := re.fullmatch(r"\(?(\d+ *, *\d+ *, *\d+)\)?", text):
+        spellings.append(f"rgb({numbers[1]})")
+    for spelling in spellings:
         with suppress(ValueError):
-            if len(colour := ImageColor.getrgb(form)) == 3 and max(colour) <= 255:
+            colour = ImageColor.getrgb(spelling)
+            if len(colour) == 3 and max(colour) <= 255:
                 return Picture.of(np.array([[colour]], np.uint8), text)
     if not Path(text).is_file():
         raise SanetError(
-            f"{text}: is no colour and no file; give a name such as white, a code such as 00b140, "
-            "a picture, or blur"
+            f"{text}: is no colour and no file",
+            "give a name such as white, a code such as 00b140, a picture, or blur",
         )
     return open_image(Path(text))
 
 
-def covering(picture: Picture, size: Size, metadata: Metadata) -> Pixels:
+def cover_frame(picture: Picture, size: Size, metadata: Metadata) -> Pixels:
     """uint8 RGB that fills `size` from the picture's middle, in the colour space of `metadata`."""
     pixels = to_uint8(picture.read(max(size)))
     source, target = (each.profile_for(3) for each in (picture.metadata, metadata))

@@ -1,6 +1,6 @@
 """Strokes that paint a map by hand."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -16,9 +16,11 @@ class Stroke(NamedTuple):
     erases: bool = False
 
 
-def painted(values: Floats, strokes: Iterable[Stroke], frame: Size) -> Floats:
-    """In place: a map (h, w) in 0..1 of any size, with strokes made on an image of size `frame`."""
-    scale = values.shape[1] / frame[0]
+def paint_strokes(values: Floats, strokes: Sequence[Stroke], frame: Size) -> Floats:
+    """A map (h, w) in 0..1 of any size, with strokes that were made on an image of size `frame`."""
+    if not strokes:
+        return values
+    values, scale = values.copy(), values.shape[1] / frame[0]
     for path, radius, erases in strokes:
         points = (np.array([path[0], *path]) + 0.5) * scale - 0.5
         reach = radius * scale + 2

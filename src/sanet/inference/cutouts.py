@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
-from sanet.io.images import averaged, fitted
+from sanet.io.images import fit_size, resize_by_area
 from sanet.io.picture import Box, Floats, Pixels, Size, from_unit, to_unit
-from sanet.optics.defocus import GAMMA, defocused
-from sanet.optics.edges import enlarged
-from sanet.optics.inpainting import fill
-from sanet.threads import in_bands
+from sanet.optics.defocus import GAMMA, defocus_layer
+from sanet.optics.edges import enlarge_band
+from sanet.optics.inpainting import inpaint
+from sanet.threads import run_in_bands
 
 WORKING_SIDE = 1024
 APERTURE = 0.016
@@ -22,31 +22,31 @@ def cut_out(image: Pixels, alpha: Floats) -> Pixels:
     background leaks, and scaling it leaves no dark rim.
     """
     height, width = alpha.shape
-    size = fitted((width, height), WORKING_SIDE)
+    size = fit_size((width, height), WORKING_SIDE)
     colour, opacity = (
         cv2.resize(part, size, interpolation=cv2.INTER_AREA) for part in (image, alpha)
     )
     colour = to_unit(colour)
-    subject, background = (_continued(colour, share) for share in (opacity, 1 - opacity))
+    subject, background = (_extend_colours(colour, share) for share in (opacity, 1 - opacity))
     result = np.empty((height, width, 4), image.dtype)
 
     def cut(band: slice) -> None:
-        own, behind = (enlarged(part, (width, height), band) for part in (subject, background))
+        own, behind = (enlarge_band(part, (width, height), band) for part in (subject, background))
         share = cv2.cvtColor(alpha[band], cv2.COLOR_GRAY2RGB)
         # Whatever the mix of the two guesses leaves unexplained is the subject's own detail.
         own += share * (to_unit(image[band]) - behind - share * (own - behind))
         result[band] = cv2.merge([from_unit(part, image.dtype) for part in (own, alpha[band])])
 
-    in_bands(cut, height)
+    run_in_bands(cut, height)
     return result
 
 
-def _continued(colour: Floats, share: Floats) -> Floats:
+def _extend_colours(colour: Floats, share: Floats) -> Floats:
     """The colours of the purest part of a region, carried on beyond it."""
-    return fill(colour, (share >= 0.97 * share.max()).astype(np.float32) * (share.max() > 0.02))
+    return inpaint(colour, (share >= 0.97 * share.max()).astype(np.float32) * (share.max() > 0.02))
 
 
-def over(cutout: Pixels, background: Pixels) -> Pixels:
+def composite(cutout: Pixels, background: Pixels) -> Pixels:
     """RGBA (H, W, 4) over RGB (H, W, 3), in the former's type."""
     result = np.empty((*cutout.shape[:2], 3), cutout.dtype)
 
@@ -54,40 +54,42 @@ def over(cutout: Pixels, background: Pixels) -> Pixels:
         front, back = to_unit(cutout[band]), to_unit(background[band])
         result[band] = from_unit(back + front[..., 3:] * (front[..., :3] - back), cutout.dtype)
 
-    in_bands(lay, len(cutout))
+    run_in_bands(lay, len(cutout))
     return result
 
 
-def blurred_background(image: Pixels, alpha: Floats, depth: Floats | None) -> Pixels:
+def blur_background(image: Pixels, alpha: Floats, depth: Floats | None) -> Pixels:
     """RGB (H, W, 3) without its subject, blurred the more the farther from that in `depth`."""
     height, width = alpha.shape
-    size = fitted((width, height), WORKING_SIDE)
-    opacity = averaged(alpha, size)
+    size = fit_size((width, height), WORKING_SIDE)
+    opacity = resize_by_area(alpha, size)
     # Near the subject, both colour and depth still hold some of the subject's own.
     clear = cv2.erode((opacity < 0.02).astype(np.float32), np.ones((5, 5), np.uint8))
     defocus = np.ones_like(opacity)
     if depth is not None and clear.any() and (opacity > 0.5).any():
-        depth = averaged(depth, size)
-        distance = fill(np.abs(depth - np.median(depth[opacity > 0.5]))[..., None], clear)[..., 0]
+        depth = resize_by_area(depth, size)
+        distance = inpaint(np.abs(depth - np.median(depth[opacity > 0.5]))[..., None], clear)[
+            ..., 0
+        ]
         distance = cv2.GaussianBlur(distance, (0, 0), 0.005 * max(size))
         defocus = np.minimum(distance / max(1, float(np.quantile(distance, 0.9))), 1)
-    light = fill(to_unit(averaged(image, size)) ** np.float32(GAMMA), clear)
-    light = defocused(np.dstack([light, defocus]), defocus, APERTURE * max(size))
+    light = inpaint(to_unit(resize_by_area(image, size)) ** np.float32(GAMMA), clear)
+    light = defocus_layer(np.dstack([light, defocus]), defocus, APERTURE * max(size))
     # What is in focus keeps the full image's detail.
     sharp = (1 - defocus / 0.1).clip(0) * clear
     small = np.dstack([light[..., :3].clip(0) ** np.float32(1 / GAMMA), sharp])
     result = np.empty_like(image)
 
     def enlarge(band: slice) -> None:
-        soft = enlarged(small, (width, height), band)
+        soft = enlarge_band(small, (width, height), band)
         colour = soft[..., :3] + soft[..., 3:] * (to_unit(image[band]) - soft[..., :3])
         result[band] = from_unit(colour, image.dtype)
 
-    in_bands(enlarge, height)
+    run_in_bands(enlarge, height)
     return result
 
 
-def with_margin(box: Box, size: Size, percent: float) -> Box:
+def add_margin(box: Box, size: Size, percent: float) -> Box:
     """As far as the frame allows."""
     left, top, right, bottom = box
     more = round(max(right - left, bottom - top) * percent / 100)

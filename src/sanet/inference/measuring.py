@@ -2,12 +2,11 @@
 
 import statistics
 import time
-from pkgutil import resolve_name
 
 from sanet.capture.capture import Capture
-from sanet.capture.sample import sample_scene
+from sanet.capture.sample import render_sample
 from sanet.inference.model import Model
-from sanet.inference.session import prepared
+from sanet.models import hub
 from sanet.models.settings import Cost
 
 LEAST_RUNS, LEAST_SECONDS = 3, 2
@@ -15,14 +14,20 @@ LEAST_RUNS, LEAST_SECONDS = 3, 2
 
 def measure(model: Model) -> Cost:
     """The speed is the network's alone, on one scene at a time: a median, after a warm-up."""
-    card, arrays = model.card, prepared(Capture(sample_scene()), model.card.inputs)
-    cost = card.cost
-    if not cost:  # only exported files state it, as counting takes torch
-        network = getattr(model.engine, "network", None) or card.architecture.build()
-        cost = resolve_name("sanet.nn.cost:counted")(network, card.inputs)
+    arrays = model.prepare(Capture(render_sample()))
+    cost = model.card.cost or _count_cost(model)
     times: list[float] = []
     while len(times) <= LEAST_RUNS or sum(times) < LEAST_SECONDS:
         start = time.perf_counter()
         model.engine(*arrays)
         times.append(time.perf_counter() - start)
     return cost.model_copy(update={"scenes_a_second": 1 / statistics.median(times[1:])})
+
+
+def _count_cost(model: Model) -> Cost:
+    """Counting takes torch, which is why an exported file states its cost on its card."""
+    from sanet.nn.config import configure
+    from sanet.nn.cost import count_cost
+
+    with hub.use_folder(model.backbones):
+        return count_cost(configure(model.card.architecture).build(), model.card.inputs)

@@ -4,34 +4,52 @@ import os
 from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from pathlib import Path
+from typing import Protocol
+
+import numpy as np
 
 from sanet.capture.capture import Capture
 from sanet.capture.opening import ImageSource, StackSource, open_capture
 from sanet.capture.scene import Scene
-from sanet.inference.clicks import Point
 from sanet.inference.prediction import Prediction
-from sanet.inference.session import Engine, Session, prepared
+from sanet.inference.prompt import Point
+from sanet.inference.selection import Selection
+from sanet.inference.session import Session
+from sanet.inference.zoom import refine_by_zooming
+from sanet.io.picture import Floats
+from sanet.models import hub
+from sanet.models.card import Card
 from sanet.models.files import find_model
 from sanet.models.graph import OnnxEngine
+from sanet.models.preprocess import DEVIATION, prepare
 from sanet.models.segmenter import Segmenter
+from sanet.models.settings import Finishing
 from sanet.results.sources import digest_file
+
+BLANK_RANGE = 2.02 / 255 / DEVIATION.min()
+"""Just over two grey levels, as the network sees them. An image that spans no more is blank."""
+NOTHING = np.full((8, 8), -20, np.float32)
+
+
+class Engine(Protocol):
+    """What runs a model file: onnxruntime or torch."""
+
+    card: Card
+
+    def __call__(self, image: Floats, stack: Floats) -> Floats:
+        """Prepared inputs to the result's logits (h, w)."""
 
 
 def load(
     model: str | Path = "default", device: str = "auto", backbones: str | Path | None = None
 ) -> "Model":
-    """Open "default", "large", a model file, or a run's result.
-
-    ONNX files run in onnxruntime, and so do the two shipped models unless `device` names a GPU;
-    .safetensors files run in torch. `backbones` is a folder to use in place of the hub.
-    """
     path = find_model_file(model, device)
-    folder = Path(backbones) if backbones else None
-    if path.suffix == ".onnx":
-        return Model(OnnxEngine(path, device, folder), path, folder)
-    from sanet.inference.torch_engine import TorchEngine
+    with hub.use_folder(backbones):
+        if path.suffix == ".onnx":
+            return Model(OnnxEngine(path, device), path)
+        from sanet.inference.torch_engine import TorchEngine
 
-    return Model(TorchEngine(path, device, folder), path, folder)
+        return Model(TorchEngine(path, device), path)
 
 
 def find_model_file(model: str | Path, device: str) -> Path:
@@ -40,15 +58,25 @@ def find_model_file(model: str | Path, device: str) -> Path:
 
 
 class Model:
-    def __init__(self, engine: Engine, file: Path, backbones: Path | None = None) -> None:
+    def __init__(self, engine: Engine, file: Path) -> None:
         self.engine, self.card = engine, engine.card
         self.digest = digest_file(file)
-        """Tells this model from any other, in the records of its results."""
-        self.segmenter = cache(partial(Segmenter, backbones))
+        self.backbones = hub.named_folder.get()
+        self.load_segmenter = cache(partial(_load_segmenter, self.backbones))
 
-    def encode(self, capture: Capture) -> Session:
-        """The costly part of a prediction, which a session then holds."""
-        return Session(self.engine, self.segmenter, capture, prepared(capture, self.card.inputs))
+    def prepare(self, capture: Capture) -> tuple[Floats, Floats]:
+        return prepare(capture.shown, capture.shown_stack, self.card.inputs)
+
+    def encode(self, capture: Capture, prepared: tuple[Floats, Floats] | None = None) -> Session:
+        image, stack = prepared or self.prepare(capture)
+        if np.ptp(image, axis=(1, 2)).max() <= BLANK_RANGE:
+            return Session(
+                Selection(capture, NOTHING, Finishing(least_area=1)), self.load_segmenter
+            )
+        logits = self.engine(image, stack)
+        if self.card.finishing.zoom_in:
+            logits = refine_by_zooming(logits, capture, self.card.inputs, self.engine)
+        return Session(Selection(capture, logits, self.card.finishing), self.load_segmenter)
 
     def predict(
         self,
@@ -61,12 +89,13 @@ class Model:
         box: Sequence[float] | None = None,
         add: bool = False,
     ) -> Prediction:
-        """Find the subject of a scene, or of an image (H, W, 3) and a stack (T, H, W, 3).
-
-        The rest chooses the subject, as in `Session.predict`.
-        """
         if isinstance(scene, Scene):
             scene = Capture(scene)
         if not isinstance(scene, Capture):
             scene = open_capture(scene, image=image, stack=stack)
         return self.encode(scene).predict(points, exclude, box, add=add)
+
+
+def _load_segmenter(backbones: Path | None) -> Segmenter:
+    with hub.use_folder(backbones):
+        return Segmenter()

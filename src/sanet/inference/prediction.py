@@ -9,15 +9,15 @@ import numpy as np
 from sanet.capture.capture import Capture
 from sanet.defaults import MARGIN
 from sanet.inference import cutouts
-from sanet.inference.backgrounds import BLUR, Background, covering, open_background
-from sanet.inference.brush import Stroke, painted
-from sanet.inference.confidence import confidence
+from sanet.inference.backgrounds import BLUR, Background, cover_frame, open_background
+from sanet.inference.brush import Stroke, paint_strokes
+from sanet.inference.confidence import rate_confidence
 from sanet.inference.preview import draw_preview
 from sanet.inference.selection import Selection
-from sanet.io.images import averaged
-from sanet.io.picture import Box, Floats, Picture, Pixels, Raster, from_unit, to_unit
-from sanet.optics.edges import at_full_size
-from sanet.optics.sharpness import sharpest_slice
+from sanet.io.images import resize_by_area
+from sanet.io.picture import Box, Floats, Picture, Pixels, Raster, from_unit, to_rgb, to_unit
+from sanet.optics.edges import enlarge_matte
+from sanet.optics.sharpness import find_sharpest_slice
 
 
 @dataclass(frozen=True)
@@ -47,32 +47,34 @@ class Prediction:
     @property
     def image(self) -> Pixels:
         """The all-in-focus image (H, W, 3), given or fused, as the network saw it."""
-        return self.capture.overview if self.small else self.capture.shown
+        return self.capture.shown_small if self.small else self.capture.shown
 
     @cached_property
     def saliency(self) -> Floats:
         """float32 (H, W) in 0..1: the probability that a pixel is subject."""
-        return painted(self.selection.saliency(self.image), self.strokes, self.capture.size)
+        return paint_strokes(
+            self.selection.draw_saliency(self.image), self.strokes, self.capture.size
+        )
 
     @cached_property
     def alpha(self) -> Floats:
         """float32 (H, W) in 0..1: the subject's opacity, which is never more than its source's."""
-        alpha = at_full_size(self.selection.matte, self.image)
-        painted(alpha, self.strokes, self.capture.size)
-        if (own := self.capture.raster.alpha) is not None:
-            np.minimum(alpha, to_unit(averaged(own, alpha.shape[::-1])), out=alpha)
+        alpha = enlarge_matte(self.selection.matte, self.image)
+        alpha = paint_strokes(alpha, self.strokes, self.capture.size)
+        if (source := self.capture.alpha) is not None:
+            return np.minimum(alpha, to_unit(resize_by_area(source, alpha.shape[::-1])))
         return alpha
 
     @cached_property
     def confidence(self) -> float:
         """0..1. It ranks maps by how likely they are to be right, and is no probability."""
-        return confidence(self.selection.logits)
+        return rate_confidence(self.selection.logits)
 
     @cached_property
     def subject(self) -> Subject | None:
         """Where the saliency is over one half; None if that is nowhere."""
         inside = self.saliency > 0.5
-        box = _box_around(inside)
+        box = _find_box(inside)
         return box and Subject(box, int(np.count_nonzero(inside)) / inside.size)
 
     @property
@@ -84,7 +86,7 @@ class Prediction:
         """The index of the slice in which the subject is sharpest, given a subject and a stack."""
         if not self.subject or self.capture.depth is None:
             return None
-        return self.capture.slice_at(sharpest_slice(self.capture.depth, self.saliency))
+        return self.capture.find_slice(find_sharpest_slice(self.capture.depth, self.saliency))
 
     def mask(self) -> Pixels:
         """The saliency as uint8 (H, W)."""
@@ -102,15 +104,17 @@ class Prediction:
         """
         behind = None if background is None else open_background(background)
         size = self.image.shape[1], self.image.shape[0]
-        box = _box_around(self.alpha > 0.1) if crop else None
-        box = cutouts.with_margin(box, size, margin) if box else (0, 0, *size)
-        colour = self.image if behind or self.small else self.capture.raster.colour()
+        box = _find_box(self.alpha > 0.1) if crop else None
+        box = cutouts.add_margin(box, size, margin) if box else (0, 0, *size)
+        colour = self.image if behind or self.small else to_rgb(self.capture.image)
         cutout = Raster(cutouts.cut_out(colour, self.alpha)).crop(box)
         if isinstance(behind, Picture):
-            return cutouts.over(cutout.values, covering(behind, cutout.size, self.capture.metadata))
+            return cutouts.composite(
+                cutout.values, cover_frame(behind, cutout.size, self.capture.metadata)
+            )
         if behind == BLUR:
-            blurred = cutouts.blurred_background(self.image, self.alpha, self.capture.depth)
-            return cutouts.over(cutout.values, Raster(blurred).crop(box).values)
+            blurred = cutouts.blur_background(self.image, self.alpha, self.capture.depth)
+            return cutouts.composite(cutout.values, Raster(blurred).crop(box).values)
         return cutout.values
 
     def preview(self) -> Pixels:
@@ -134,6 +138,7 @@ class Prediction:
         }
 
 
-def _box_around(region: Pixels) -> Box | None:
-    columns, rows = (np.flatnonzero(region.any(axis=axis)).tolist() for axis in (0, 1))
+def _find_box(region: Pixels) -> Box | None:
+    columns = np.flatnonzero(region.any(axis=0)).tolist()
+    rows = np.flatnonzero(region.any(axis=1)).tolist()
     return (columns[0], rows[0], columns[-1] + 1, rows[-1] + 1) if rows else None

@@ -7,10 +7,12 @@ import cv2
 import numpy as np
 
 from sanet.capture.capture import Capture
-from sanet.inference.matte.depth_cues import edge_focus, seen_through
-from sanet.io.images import averaged
+from sanet.inference.matte.depth_cues import find_gaps, focus_on_edge
+from sanet.io.images import resize_by_area
 from sanet.io.picture import Floats, Pixels
-from sanet.optics.edges import guided, snapped
+from sanet.models.settings import Finishing
+from sanet.optics.edges import enlarge_logits
+from sanet.optics.maps import sigmoid, snap
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,49 +20,37 @@ class Selection:
     capture: Capture
     logits: Floats
     """(h, w) over the whole frame."""
-    follows_edges: bool = True
-    least_area: float = 0
-    solid: bool = True
-    """All three as in a `Family`."""
+    finishing: Finishing
 
-    def saliency(self, image: Pixels) -> Floats:
-        """float32 in 0..1, at the size of the capture's `image` or of a smaller copy."""
-        return self._finished(_sigmoid(self._enlarged(image)))
+    def draw_saliency(self, image: Pixels) -> Floats:
+        """float32 in 0..1, at the size of `image`: the capture's, or a smaller copy of it."""
+        return self._finish(sigmoid(self._enlarge(image)))
 
     @cached_property
     def matte(self) -> Floats:
-        """At the size of the capture's overview."""
+        """The subject's opacity, at the size of the capture's `shown_small`."""
         # These need SciPy, which takes longer to import than a mask to make.
-        from sanet.inference.matte.band import matte
-        from sanet.inference.matte.colours import weighed_by_colour
+        from sanet.inference.matte.band import estimate_matte
+        from sanet.inference.matte.colours import weigh_by_colour
 
-        image, depth, gaps = self.capture.overview, self.capture.depth, None
-        logits = self._enlarged(image)
-        saliency = self._finished(_sigmoid(logits.copy()))
+        image, depth, gaps = self.capture.shown_small, self.capture.depth, None
+        logits = self._enlarge(image)
+        saliency = self._finish(sigmoid(logits))
         if not saliency.min() < 0.5 < saliency.max():
             return saliency.round()
         if depth is not None:
-            depth = averaged(depth, saliency.shape[::-1])
-            gaps = seen_through(depth, saliency)
+            depth = resize_by_area(depth, saliency.shape[::-1])
+            gaps = find_gaps(depth, saliency)
             # Where the subject is sharp, what lies behind it is smooth, and easy to tell from it.
-            image = self.capture.focused_at(*edge_focus(depth, saliency))
-        return matte(image, snapped(weighed_by_colour(logits, image)), gaps)
+            image = focus_on_edge(self.capture, depth, saliency)
+        return estimate_matte(image, snap(weigh_by_colour(logits, image)), gaps)
 
-    def _enlarged(self, image: Pixels) -> Floats:
-        if self.follows_edges:
-            return guided(self.logits, image)
+    def _enlarge(self, image: Pixels) -> Floats:
+        if self.finishing.enlarging == "guided":
+            return enlarge_logits(self.logits, image)
         return cv2.resize(self.logits, image.shape[1::-1])
 
-    def _finished(self, values: Floats) -> Floats:
-        if np.count_nonzero(values > 0.5) < self.least_area * values.size:
-            values[:] = 0
-        return snapped(values) if self.solid else values
-
-
-def _sigmoid(values: Floats) -> Floats:
-    """In place, and without overflow."""
-    values *= 0.5
-    np.tanh(values, out=values)
-    values += 1
-    values *= 0.5
-    return values
+    def _finish(self, values: Floats) -> Floats:
+        if np.count_nonzero(values > 0.5) < self.finishing.least_area * values.size:
+            return np.zeros_like(values)
+        return snap(values) if self.finishing.snapping else values

@@ -6,18 +6,18 @@ import torch
 
 from sanet.io.picture import Floats
 from sanet.nn import load_network
-from sanet.nn.devices import torch_device
-from sanet.nn.layers import channels_last, with_channels_last
+from sanet.nn.devices import choose_device
+from sanet.nn.layers import lay_out_channels_last, to_channels_last
 
 
 class TorchEngine:
-    def __init__(self, path: Path, device: str, backbones: Path | None) -> None:
-        self.device = torch_device(device)
-        network, self.card = load_network(path, backbones)
-        self.network = with_channels_last(network.to(self.device))
+    def __init__(self, path: Path, device: str) -> None:
+        self.device = choose_device(device)
+        network, self.card = load_network(path)
+        self.network = lay_out_channels_last(network.to(self.device))
 
     def __call__(self, image: Floats, stack: Floats) -> Floats:
-        """Prepared inputs to the fused logits (h, w)."""
+        inputs = [torch.from_numpy(array)[None].to(self.device) for array in (image, stack)]
         with torch.inference_mode():
-            inputs = (torch.from_numpy(array)[None].to(self.device) for array in (image, stack))
-            return self.network(*map(channels_last, inputs))[0][0, 0].cpu().numpy()
+            result, *_ = self.network(*map(to_channels_last, inputs))
+        return result[0, 0].cpu().numpy()

@@ -19,7 +19,7 @@ LEAST_PIXELS = 128
 SECOND_WEIGHT = 0.7
 
 
-def looked_closer(
+def refine_by_zooming(
     logits: Floats, capture: Capture, inputs: Inputs, network: Callable[[Floats, Floats], Floats]
 ) -> Floats:
     """Square `logits` as they are; or, for a small subject, better ones of twice the side."""
@@ -32,21 +32,21 @@ def looked_closer(
     shares = np.array([middle - reach, middle + reach]).clip(0, 1)
     # On whole pixels of the image, which the new map must fit exactly.
     shares = np.rint(shares * capture.size) / capture.size
-    stack = [_part(picture, shares) for picture in capture.shown_stack]
-    inner = network(*prepare(_cropped(Raster(capture.shown), shares).values, stack, inputs))
-    return _merged(cv2.resize(logits, None, fx=2, fy=2), inner, shares)
+    stack = [_crop_picture(picture, shares) for picture in capture.shown_stack]
+    inner = network(*prepare(_crop_raster(Raster(capture.shown), shares).values, stack, inputs))
+    return _blend(cv2.resize(logits, None, fx=2, fy=2), inner, shares)
 
 
-def _part(picture: Picture, shares: Floats) -> Picture:
-    return replace(picture, decode=lambda at_least: _cropped(picture.decode(at_least), shares))
+def _crop_picture(picture: Picture, shares: Floats) -> Picture:
+    return replace(picture, decode=lambda at_least: _crop_raster(picture.decode(at_least), shares))
 
 
-def _cropped(raster: Raster, shares: Floats) -> Raster:
+def _crop_raster(raster: Raster, shares: Floats) -> Raster:
     (left, top), (right, bottom) = np.rint(shares * raster.size).astype(int)
     return raster.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
 
 
-def _merged(outer: Floats, inner: Floats, shares: Floats) -> Floats:
+def _blend(outer: Floats, inner: Floats, shares: Floats) -> Floats:
     """The inner map's weight fades towards its rim, unless that is the frame's."""
     side, scale = len(outer), (shares[1] - shares[0]) * len(outer) / len(inner)
     motion = np.column_stack([np.diag(scale), shares[0] * side + (scale - 1) / 2])

@@ -6,41 +6,41 @@ from pathlib import Path
 
 import numpy as np
 
-from sanet.errors import SanetError, listing, unreadable
+from sanet.errors import SanetError, blame_file, join_names
 from sanet.io.picture import Picture, Pixels, Raster
 from sanet.io.samples import as_raster, require_within_limits
 
 Shape = tuple[int, ...]
 
 
-def npy_frames(path: Path) -> list[Picture]:
-    with unreadable(path, "save it with numpy.save"):
+def open_npy(path: Path) -> list[Picture]:
+    with blame_file(path, "save it with numpy.save"):
         array = np.load(path, mmap_mode="r")
-        return _frames(_as_slices(array, path), path)
+        return _split_frames(_as_slices(array, path), path)
 
 
-def mat_frames(path: Path) -> list[Picture]:
+def open_mat(path: Path) -> list[Picture]:
     import h5py
     import scipy.io
 
-    with unreadable(path):
+    with blame_file(path):
         if h5py.is_hdf5(path):
             with h5py.File(path) as file:
                 shapes = {key: getattr(value, "shape", ())[::-1] for key, value in file.items()}
-                array = file[_stack_key(shapes, path)][()].T
+                array = file[_find_stack_key(shapes, path)][()].T
         else:
-            key = _stack_key({key: shape for key, shape, _ in scipy.io.whosmat(path)}, path)
+            key = _find_stack_key({key: shape for key, shape, _ in scipy.io.whosmat(path)}, path)
             array = scipy.io.loadmat(path, variable_names=[key])[key]
-        return _frames(_as_slices(array, path), path)
+        return _split_frames(_as_slices(array, path), path)
 
 
-def _stack_key(shapes: Mapping[str, Shape], path: Path) -> str:
+def _find_stack_key(shapes: Mapping[str, Shape], path: Path) -> str:
     stacks = [key for key, shape in shapes.items() if len(shape) in (3, 4)]
     stacks = [key for key in stacks if key in ("img", "images")] or stacks
     if len(stacks) != 1:
         raise SanetError(
-            f"{path}: cannot tell which of its variables ({listing(list(shapes))}) is the stack; "
-            "save it as img, H x W x 3T"
+            f"{path}: cannot tell which of its variables ({join_names(list(shapes))}) is the stack",
+            "save it as img, H x W x 3T",
         )
     # A view without memory checks the layout and the limits before anything is read.
     _as_slices(np.broadcast_to(np.uint8(0), shapes[stacks[0]]), path)
@@ -66,9 +66,9 @@ def _as_slices(array: Pixels, path: Path) -> Pixels:
         case (count, height, width) if count < min(height, width):
             slices = array[..., None]
         case _:
-            raise SanetError(f"{path}: shape {array.shape} is no stack; save it as T x H x W x 3")
+            raise SanetError(f"{path}: shape {array.shape} is no stack", "save it as T x H x W x 3")
     if not slices.size:
-        raise SanetError(f"{path}: holds no slices; save it as T x H x W x 3")
+        raise SanetError(f"{path}: holds no slices", "save it as T x H x W x 3")
     require_within_limits(path, (slices.shape[2], slices.shape[1]), len(slices))
     return slices
 
@@ -90,12 +90,12 @@ def _is_interleaved_colour(array: Pixels, path: Path) -> bool:
     if leap > 1.08 * between:
         return False
     raise SanetError(
-        f"{path}: shape {array.shape} could be colour slices or three times as many grey ones; "
-        "save it as T x H x W x 3, or x 1"
+        f"{path}: shape {array.shape} could be colour slices or three times as many grey ones",
+        "save it as T x H x W x 3, or x 1",
     )
 
 
-def _frames(slices: Pixels, path: Path) -> list[Picture]:
+def _split_frames(slices: Pixels, path: Path) -> list[Picture]:
     if slices.dtype.kind == "f" and 1.5 < slices.max() <= 255:
         slices = np.rint(slices.clip(0)).astype(np.uint8)  # MATLAB's double(image)
     count = len(slices)

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from sanet.errors import SanetError, extra, unreadable
+from sanet.errors import SanetError, blame_file, import_extra
 from sanet.io.formats import CAMERA_RAW, HEIC, TIFF
 from sanet.io.names import require_file
 from sanet.io.picture import Picture
-from sanet.io.pillow import pillow_frames
+from sanet.io.pillow import open_with_pillow
 
 
 def open_frames(path: Path) -> list[Picture]:
@@ -14,18 +14,18 @@ def open_frames(path: Path) -> list[Picture]:
     suffix = path.suffix.lower()
     if suffix == ".lfr":
         raise SanetError(
-            f"{path}: raw Lytro data is not supported; export a focal stack or views "
-            "with Lytro Desktop or PlenoptiCam"
+            f"{path}: raw Lytro data is not supported",
+            "export a focal stack or views with Lytro Desktop or PlenoptiCam",
         )
     if suffix in CAMERA_RAW:
-        from sanet.io.raw import raw_frames
+        from sanet.io.raw import open_raw
 
-        return raw_frames([path])
+        return open_raw([path])
     if suffix in HEIC:
-        extra("pillow_heif", "heic", f"{path}: HEIC").register_heif_opener()
-    with unreadable(path):
+        import_extra("pillow_heif", "heic", f"{path}: HEIC").register_heif_opener()
+    with blame_file(path):
         if suffix in TIFF:
-            from sanet.io.tiff import tiff_frames
+            from sanet.io.tiff import open_tiff
 
-            return tiff_frames(path)
-        return pillow_frames(path, path)
+            return open_tiff(path)
+        return open_with_pillow(path, path)

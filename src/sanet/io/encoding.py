@@ -13,7 +13,7 @@ from PIL import Image, PngImagePlugin, TiffImagePlugin
 from PIL.ExifTags import Base
 
 from sanet.errors import SanetError
-from sanet.io.images import range_gain
+from sanet.io.images import find_gain
 from sanet.io.marks import MARK
 from sanet.io.metadata import Metadata
 from sanet.io.picture import Pixels, Raster, to_uint8
@@ -32,16 +32,22 @@ def encode_image(
     """Grey, RGB or a raster in the format of `path`, marked as our `kind` of picture."""
     raster = pixels if isinstance(pixels, Raster) else Raster(np.atleast_3d(pixels))
     require_channels_fit(path, raster.values.shape[2])
-    encoders = {".png": png, ".tif": tiff, ".tiff": tiff, ".jpg": jpeg, ".jpeg": jpeg}
+    encoders = {
+        ".png": encode_png,
+        ".tif": encode_tiff,
+        ".tiff": encode_tiff,
+        ".jpg": encode_jpeg,
+        ".jpeg": encode_jpeg,
+    }
     return encoders[path.suffix.lower()](raster, metadata or Metadata(), f"{MARK} {kind}")
 
 
 def require_channels_fit(path: Path, channels: int) -> None:
     if channels not in (1, 3) and not path.suffix.lower().startswith(".tif"):
-        raise SanetError(f"{path}: cannot hold {channels} channels; write a .tif")
+        raise SanetError(f"{path}: cannot hold {channels} channels", "write a .tif")
 
 
-def png(raster: Raster, metadata: Metadata, software: str) -> bytes:
+def encode_png(raster: Raster, metadata: Metadata, software: str) -> bytes:
     """Pillow writes no 16-bit colour, and libpng's wrapper no metadata."""
     import imagecodecs
 
@@ -49,12 +55,12 @@ def png(raster: Raster, metadata: Metadata, software: str) -> bytes:
     if profile := metadata.profile_for(raster.values.shape[2]):
         chunks[b"iCCP"] = b"ICC\0\0" + zlib.compress(profile)
     if metadata.tags:
-        chunks[b"eXIf"] = _exif(metadata, software).tobytes().removeprefix(b"Exif\0\0")
-    if dpi := _dpi(metadata, most=1e8):
+        chunks[b"eXIf"] = _build_exif(metadata, software).tobytes().removeprefix(b"Exif\0\0")
+    if dpi := _choose_dpi(metadata, most=1e8):
         chunks[b"pHYs"] = struct.pack(">IIB", *(round(each / 0.0254) for each in dpi), 1)
     # In a photograph, a search for repeats takes three times as long and finds nothing.
     quick = {"strategy": imagecodecs.PNG.STRATEGY.RLE, "filter": imagecodecs.PNG.FILTER.PAETH}
-    content, file = imagecodecs.png_encode(_interleaved(raster), level=1, **quick), io.BytesIO()
+    content, file = imagecodecs.png_encode(_interleave(raster), level=1, **quick), io.BytesIO()
     file.write(content[:_PNG_HEADER])
     for name, data in chunks.items():
         PngImagePlugin.putchunk(file, name, data)
@@ -62,30 +68,32 @@ def png(raster: Raster, metadata: Metadata, software: str) -> bytes:
     return file.getvalue()
 
 
-def jpeg(raster: Raster, metadata: Metadata, software: str) -> bytes:
+def encode_jpeg(raster: Raster, metadata: Metadata, software: str) -> bytes:
     """JPEG holds neither counts nor alpha, so it gets the picture as it is shown."""
     deep = raster.values.dtype == np.uint16
-    pixels = to_uint8(raster.shown(range_gain([raster.values]) if deep else 1))
+    pixels = to_uint8(raster.show(find_gain([raster.values]) if deep else 1))
     image = Image.fromarray(pixels[..., 0] if raster.values.shape[2] == 1 else pixels)
     image.save(
         file := io.BytesIO(),
         "JPEG",
         quality=95,
         subsampling=0,
-        exif=_exif(metadata, software),
+        exif=_build_exif(metadata, software),
         icc_profile=metadata.profile_for(raster.values.shape[2]),
-        dpi=_dpi(metadata, most=65535) or (0, 0),
+        dpi=_choose_dpi(metadata, most=65535) or (0, 0),
     )
     return file.getvalue()
 
 
-def tiff(raster: Raster, metadata: Metadata, software: str) -> bytes:
+def encode_tiff(raster: Raster, metadata: Metadata, software: str) -> bytes:
     """With a scale, or with channels that are not colours, it is ImageJ's kind of TIFF."""
     import tifffile
 
-    values, channels, scale = _interleaved(raster), raster.values.shape[2], metadata.scale
+    values, channels, scale = _interleave(raster), raster.values.shape[2], metadata.scale
     tables = {
-        tag: value for tag, value in _writable(metadata.tags).items() if isinstance(value, dict)
+        tag: value
+        for tag, value in _keep_writable(metadata.tags).items()
+        if isinstance(value, dict)
     }
     texts = {tag: value for tag, value in metadata.tags.items() if isinstance(value, str)}
     options: dict[str, Any] = {"photometric": "rgb" if channels == 3 else "minisblack"}
@@ -101,8 +109,8 @@ def tiff(raster: Raster, metadata: Metadata, software: str) -> bytes:
     else:
         options |= {"metadata": None, "extrasamples": None if raster.alpha is None else [2]}
         if description := texts.pop(Base.ImageDescription, None):
-            options["description"] = _raw(description)
-        if dpi := _dpi(metadata, most=1e8):
+            options["description"] = _to_latin(description)
+        if dpi := _choose_dpi(metadata, most=1e8):
             options |= {"resolution": dpi, "resolutionunit": "INCH"}
     tifffile.imwrite(
         file := io.BytesIO(),
@@ -114,7 +122,7 @@ def tiff(raster: Raster, metadata: Metadata, software: str) -> bytes:
         software=software,
         iccprofile=metadata.profile_for(raster.values.shape[2]),
         extratags=[
-            *((tag, "s", 0, _raw(text), True) for tag, text in texts.items()),
+            *((tag, "s", 0, _to_latin(text), True) for tag, text in texts.items()),
             *((tag + 1, "I", 1, 0, True) for tag in tables),
         ],
         **options,
@@ -139,40 +147,40 @@ def _append_tables(file: io.BytesIO, tables: dict[int, Any]) -> None:
         file.write(struct.pack("<HHII", tag, 4, 1, offset))
 
 
-def _interleaved(raster: Raster) -> Pixels:
+def _interleave(raster: Raster) -> Pixels:
     values = raster.values if raster.alpha is None else np.dstack([raster.values, raster.alpha])
     return np.ascontiguousarray(values[..., 0] if values.shape[2] == 1 else values)
 
 
-def _exif(metadata: Metadata, software: str) -> Image.Exif:
+def _build_exif(metadata: Metadata, software: str) -> Image.Exif:
     exif = Image.Exif()
-    exif.update(_writable(metadata.tags) | {Base.Software: software})
+    exif.update(_keep_writable(metadata.tags) | {Base.Software: software})
     return exif
 
 
-def _writable(tags: Mapping[int, Any], group: int | None = None) -> dict[int, Any]:
+def _keep_writable(tags: Mapping[int, Any], group: int | None = None) -> dict[int, Any]:
     """Cameras give some tags a type that the standard does not, and that Pillow cannot write."""
     kept: dict[int, Any] = {}
     for tag, value in tags.items():
         if isinstance(value, dict):
-            kept[tag] = _writable(value, tag)
+            kept[tag] = _keep_writable(value, tag)
             continue
         with suppress(struct.error, TypeError, ValueError, AttributeError):
             trial = TiffImagePlugin.ImageFileDirectory_v2(group=group)
-            trial[tag] = value = (
-                _raw(value) if isinstance(value, str) and not value.isascii() else value
-            )
+            if isinstance(value, str) and not value.isascii():
+                value = _to_latin(value)
+            trial[tag] = value
             trial.tobytes()
             kept[tag] = value
     return kept
 
 
-def _raw(text: str) -> bytes:
+def _to_latin(text: str) -> bytes:
     """Pillow reads a tag's bytes as Latin-1, but would write "©" as "?"."""
     return text.encode("latin-1", "replace")
 
 
-def _dpi(metadata: Metadata, most: float) -> tuple[float, float] | None:
+def _choose_dpi(metadata: Metadata, most: float) -> tuple[float, float] | None:
     dpi, scale = metadata.dpi, metadata.scale
     if scale and scale.unit in _INCH:
         dpi = scale.across * _INCH[scale.unit], scale.down * _INCH[scale.unit]

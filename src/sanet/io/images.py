@@ -20,22 +20,22 @@ def open_image(path: Path) -> Picture:
     frames = open_frames(path)
     if len(frames) > 1:
         raise SanetError(f"{path}: holds {len(frames)} frames where one image is needed")
-    return developed(frames)[0]
+    return share_gain(frames)[0]
 
 
-def developed(frames: Sequence[Picture]) -> list[Picture]:
+def share_gain(frames: Sequence[Picture]) -> list[Picture]:
     """Frames as stored, with one gain for them all."""
-    gain = cache(lambda: range_gain(frame.decode(1).values for frame in frames if frame.deep))
-    return [replace(frame, decode=partial(_visible, frame), gain=gain) for frame in frames]
+    gain = cache(lambda: find_gain(frame.decode(1).values for frame in frames if frame.deep))
+    return [replace(frame, decode=partial(_drop_empty_alpha, frame), gain=gain) for frame in frames]
 
 
-def _visible(frame: Picture, at_least: int | None) -> Raster:
+def _drop_empty_alpha(frame: Picture, at_least: int | None) -> Raster:
     """Some programs write an alpha of zero for none."""
     raster = frame.decode(at_least)
     return raster if raster.alpha is None or raster.alpha.any() else Raster(raster.values)
 
 
-def range_gain(frames: Iterable[Pixels]) -> float:
+def find_gain(frames: Iterable[Pixels]) -> float:
     """What lifts uint16 frames that hold 8-, 10-, 12- or 14-bit counts to the whole range."""
     peak, widened_bytes = 0, True
     for pixels in frames:
@@ -46,20 +46,20 @@ def range_gain(frames: Iterable[Pixels]) -> float:
     return 1 if widened_bytes else 65535 / min(top for top in _TOPS if top >= peak)
 
 
-def resized(pixels: Pixels, size: Size) -> Pixels:
+def resize(pixels: Pixels, size: Size) -> Pixels:
     """uint8 at `size`, by Pillow's antialiased bilinear filter."""
     return np.asarray(Image.fromarray(to_uint8(pixels)).resize(size, Image.Resampling.BILINEAR))
 
 
-def averaged(values: Pixels, size: Size) -> Pixels:
+def resize_by_area(values: Pixels, size: Size) -> Pixels:
     """Any type and any number of channels at `size`, by area."""
     if values.shape[1::-1] == size:
         return values
     resize = partial(cv2.resize, dsize=size, interpolation=cv2.INTER_AREA)
-    return in_fours(resize, values)
+    return apply_in_fours(resize, values)
 
 
-def in_fours(change: Callable[[Pixels], Pixels], values: Pixels) -> Pixels:
+def apply_in_fours(change: Callable[[Pixels], Pixels], values: Pixels) -> Pixels:
     """Applies what OpenCV can do to no more than four channels at once."""
     if values.ndim == 2:
         return change(values)
@@ -67,12 +67,12 @@ def in_fours(change: Callable[[Pixels], Pixels], values: Pixels) -> Pixels:
     return parts[0] if len(parts) == 1 else np.dstack(parts)
 
 
-def fitted(size: Size, longest: int) -> Size:
+def fit_size(size: Size, longest: int) -> Size:
     """The same shape, with no side over `longest`."""
     scale = min(1, longest / max(size))
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
-def thumbnail(picture: Picture, size: Size) -> Pixels:
+def make_thumbnail(picture: Picture, size: Size) -> Pixels:
     """uint8 at `size`, decoding no more than that takes."""
-    return resized(picture.read(at_least=min(size)), size)
+    return resize(picture.read(at_least=min(size)), size)

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from sanet.io.decoding import open_frames
-from sanet.io.images import range_gain
-from sanet.io.picture import Floats, Pixels, amplified, to_uint8, to_unit
+from sanet.io.images import find_gain
+from sanet.io.picture import Floats, Pixels, amplify, to_rgb, to_uint8, to_unit
 
 
 def read_mask(path: Path) -> NDArray[np.bool_]:
@@ -19,7 +19,7 @@ def read_mask(path: Path) -> NDArray[np.bool_]:
 def read_soft_mask(path: Path) -> Pixels:
     """uint8 (H, W): 255 on the subject, with any grey edge kept."""
     colour = _read_colour(path)
-    grey = _luminance(colour)
+    grey = _to_luminance(colour)
     if grey.max() > 128 and not _is_coloured(colour):
         return grey
     # Labels such as 0/1, or paint such as red, would vanish below the usual threshold.
@@ -31,7 +31,7 @@ def read_soft_mask(path: Path) -> Pixels:
 def read_map(path: Path, first_channel: bool = False) -> Pixels:
     """uint8 (H, W): the luminance of a predicted map, or its first channel as MATLAB takes it."""
     colour = _read_colour(path)
-    return np.ascontiguousarray(colour[..., 0]) if first_channel else _luminance(colour)
+    return np.ascontiguousarray(colour[..., 0]) if first_channel else _to_luminance(colour)
 
 
 def read_depth(path: Path) -> Floats:
@@ -42,11 +42,11 @@ def read_depth(path: Path) -> Floats:
 def _read_colour(path: Path) -> Pixels:
     """uint8 (H, W, 1 or 3)."""
     raster = open_frames(path)[0].decode(None)
-    colour = raster.values if raster.values.shape[2] == 1 else raster.colour()
+    colour = raster.values if raster.values.shape[2] == 1 else to_rgb(raster.values)
     if raster.alpha is not None and _is_drawn_in_alpha(raster.values, raster.alpha):
         colour = raster.alpha[..., None]
     if colour.dtype == np.uint16:
-        colour = amplified(colour, range_gain([colour]))
+        colour = amplify(colour, find_gain([colour]))
     return to_uint8(colour)
 
 
@@ -63,7 +63,7 @@ def _is_coloured(colour: Pixels) -> bool:
     return any(np.abs(colour[..., channel] - green).max() > 64 for channel in (0, 2))
 
 
-def _luminance(colour: Pixels) -> Pixels:
+def _to_luminance(colour: Pixels) -> Pixels:
     if colour.shape[2] == 1:
         return colour[..., 0]
     return np.asarray(Image.fromarray(colour).convert("L"))

@@ -48,7 +48,7 @@ class Metadata:
     @classmethod
     def of(cls, exif: Image.Exif, info: Mapping[Any, Any]) -> "Metadata":
         """From a file's EXIF and the `info` that Pillow gives."""
-        tags, profile = _kept_tags(exif), info.get("icc_profile") or None
+        tags, profile = _keep_tags(exif), info.get("icc_profile") or None
         if not profile and tags.get(IFD.Exif, {}).get(IFD.Interop, {}).get(1) == _ADOBE_RGB:
             import imagecodecs
 
@@ -71,11 +71,11 @@ class Metadata:
             return time.replace(tzinfo=UTC).timestamp() + float(f"0.{fraction}")
         return None
 
-    def without_gps(self) -> "Metadata":
+    def drop_gps(self) -> "Metadata":
         return replace(self, tags={tag: v for tag, v in self.tags.items() if tag != IFD.GPSInfo})
 
 
-def _kept_tags(exif: Image.Exif) -> dict[int, Any]:
+def _keep_tags(exif: Image.Exif) -> dict[int, Any]:
     tags: dict[int, Any] = {tag: exif[tag] for tag in _KEPT if tag in exif}
     details = {tag: value for tag, value in exif.get_ifd(IFD.Exif).items() if tag not in _STALE}
     if IFD.Interop in details:

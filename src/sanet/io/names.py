@@ -11,30 +11,30 @@ from sanet.errors import SanetError
 _NUMBER = re.compile(r"([-+]?\d+(?:\.\d+)?)")
 
 
-def plain(name: str) -> str:
+def simplify(name: str) -> str:
     """A name without regard to case, spaces, dashes and underscores."""
     return re.sub(r"[\s_-]", "", name).casefold()
 
 
-def scene_name(path: Path) -> str:
+def read_stem(path: Path) -> str:
     """The stem, spelled the same whichever system wrote its accents."""
     return unicodedata.normalize("NFC", path.name if path.is_dir() else path.stem)
 
 
-def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
+def list_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
     """The folder's visible files of these types, in numeric order."""
-    return in_order(
+    return sort_by_numbers(
         folder / entry.name
-        for entry in _visible(folder)
+        for entry in _list_visible(folder)
         if os.path.splitext(entry.name)[1].lower() in suffixes and not entry.is_dir()
     )
 
 
-def folders_in(folder: Path) -> list[Path]:
-    return in_order(folder / entry.name for entry in _visible(folder) if entry.is_dir())
+def list_folders(folder: Path) -> list[Path]:
+    return sort_by_numbers(folder / entry.name for entry in _list_visible(folder) if entry.is_dir())
 
 
-def in_order(paths: Iterable[Path]) -> list[Path]:
+def sort_by_numbers(paths: Iterable[Path]) -> list[Path]:
     """Sort by the numbers in the names, with signs and decimals.
 
     A dash is a sign where it cannot be a separator: at the start, after another separator, or
@@ -76,15 +76,15 @@ def is_visible(name: str) -> bool:
     return not name.startswith((".", "__MACOSX"))
 
 
-def _visible(folder: Path) -> list[os.DirEntry[str]]:
+def _list_visible(folder: Path) -> list[os.DirEntry[str]]:
     with os.scandir(folder) as entries:
         return [entry for entry in entries if is_visible(entry.name)]
 
 
 def require_file(path: Path) -> None:
     if not path.exists():
-        raise SanetError(f"{path}: no such file or folder; check the path")
+        raise SanetError(f"{path}: no such file or folder", "check the path")
     if not path.is_file():
-        raise SanetError(f"{path}: is not a file; name the file itself")
+        raise SanetError(f"{path}: is not a file", "name the file itself")
     if path.stat().st_size == 0:
-        raise SanetError(f"{path}: the file is empty; copy or export it again")
+        raise SanetError(f"{path}: the file is empty", "copy or export it again")

@@ -40,18 +40,9 @@ class Raster(NamedTuple):
         left, top, right, bottom = box
         return self.map(lambda plane: plane[top:bottom, left:right])
 
-    def colour(self) -> Pixels:
-        """The counts as (H, W, 3). Two channels are magenta and green; a fourth is left out."""
-        match self.values.shape[2]:
-            case 1:
-                return self.values.repeat(3, axis=2)
-            case 2:
-                return np.ascontiguousarray(self.values[..., [0, 1, 0]])
-        return np.ascontiguousarray(self.values[..., :3])
-
-    def shown(self, gain: float = 1) -> Pixels:
+    def show(self, gain: float = 1) -> Pixels:
         """As networks and previews see it: RGB times `gain`, and on white where transparent."""
-        colour = amplified(self.colour(), gain)
+        colour = amplify(to_rgb(self.values), gain)
         if self.alpha is None:
             return colour
         return from_unit(1 - (1 - to_unit(colour)) * to_unit(self.alpha[..., None]), colour.dtype)
@@ -81,13 +72,24 @@ class Picture:
         return cls(label, raster.size, lambda _: raster, deep, channels)
 
     def read(self, at_least: int | None = None) -> Pixels:
-        return self.decode(at_least).shown(self.gain() if self.deep else 1)
+        return self.decode(at_least).show(self.gain() if self.deep else 1)
 
 
 Stack: TypeAlias = Sequence[Picture]
 
 
-def amplified(pixels: Pixels, gain: float) -> Pixels:
+def to_rgb(values: Pixels) -> Pixels:
+    """Counts (H, W) or (H, W, C) as (H, W, 3). Two channels are magenta and green."""
+    values = np.atleast_3d(values)
+    match values.shape[2]:
+        case 1:
+            return values.repeat(3, axis=2)
+        case 2:
+            return np.ascontiguousarray(values[..., [0, 1, 0]])
+    return np.ascontiguousarray(values[..., :3])
+
+
+def amplify(pixels: Pixels, gain: float) -> Pixels:
     return pixels if gain == 1 else from_unit(pixels * np.float32(gain / 65535), np.uint16)
 
 
@@ -109,6 +111,6 @@ def from_unit(values: Floats, dtype: Any = np.uint8) -> Pixels:
     return np.rint(counts, out=counts).astype(dtype)
 
 
-def evenly(length: int, count: int) -> list[int]:
+def spread_indices(length: int, count: int) -> list[int]:
     """`count` indices that span range(length), repeating some if it is short."""
     return [round(index) for index in np.linspace(0, length - 1, count)]

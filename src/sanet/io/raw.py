@@ -8,7 +8,7 @@ from typing import Any
 
 from PIL.ExifTags import IFD, Base
 
-from sanet.errors import extra, unreadable
+from sanet.errors import blame_file, import_extra
 from sanet.io import samples
 from sanet.io.metadata import Metadata
 from sanet.io.picture import Picture, Raster
@@ -19,12 +19,12 @@ _ORIENTATIONS = {3: 3, 5: 8, 6: 6}
 _SRGB_CURVE = 2.4, 12.92
 
 
-def raw_frames(paths: Sequence[Path]) -> list[Picture]:
+def open_raw(paths: Sequence[Path]) -> list[Picture]:
     """16-bit sRGB, with the middle file's white balance and nothing adjusted to the content."""
-    rawpy = extra("rawpy", "raw", f"{paths[0]}: camera raw")
+    rawpy = import_extra("rawpy", "raw", f"{paths[0]}: camera raw")
 
     def header(path: Path) -> Any:
-        with unreadable(path, "develop it to TIFF or JPEG"), rawpy.RawPy() as raw:
+        with blame_file(path, "develop it to TIFF or JPEG"), rawpy.RawPy() as raw:
             raw.open_file(str(path))
             balance = raw.camera_whitebalance
             return raw.sizes, balance if balance[0] > 0 else raw.daylight_whitebalance
@@ -33,7 +33,7 @@ def raw_frames(paths: Sequence[Path]) -> list[Picture]:
     balance = headers[len(paths) // 2][1]
 
     def decode(path: Path, at_least: int | None) -> Raster:
-        with unreadable(path), rawpy.imread(str(path)) as raw:
+        with blame_file(path), rawpy.imread(str(path)) as raw:
             half = bool(at_least and 2 * at_least <= min(raw.sizes.width, raw.sizes.height))
             developed = raw.postprocess(
                 half_size=half,
@@ -48,13 +48,15 @@ def raw_frames(paths: Sequence[Path]) -> list[Picture]:
 
     def frame(path: Path, sizes: Any) -> Picture:
         samples.require_within_limits(path, size := (sizes.width, sizes.height))
-        metadata = Metadata(tags=_tags(path), orientation=_ORIENTATIONS.get(sizes.flip, 1))
-        return samples.upright(Picture(str(path), size, partial(decode, path), True, 3, metadata))
+        metadata = Metadata(tags=_read_tags(path), orientation=_ORIENTATIONS.get(sizes.flip, 1))
+        return samples.turn_upright(
+            Picture(str(path), size, partial(decode, path), True, 3, metadata)
+        )
 
     return [frame(path, sizes) for path, (sizes, _) in zip(paths, headers, strict=True)]
 
 
-def _tags(path: Path) -> dict[int, Any]:
+def _read_tags(path: Path) -> dict[int, Any]:
     """None where the file lacks TIFF's structure. The camera's colour space is not ours."""
     with suppress(SyntaxError):
         tags = dict(read_exif(path).tags)

@@ -25,20 +25,20 @@ _UPRIGHT: dict[int, Callable[[Pixels], Pixels]] = {
 
 def require_within_limits(name: object, size: Size = (1, 1), slices: int = 1) -> None:
     if size[0] * size[1] > MAX_PIXELS:
-        raise SanetError(f"{name}: {size[0]} x {size[1]} is over 200 megapixels; scale it down")
+        raise SanetError(f"{name}: {size[0]} x {size[1]} is over 200 megapixels", "scale it down")
     if slices > MAX_SLICES:
-        raise SanetError(f"{name}: {slices:,} slices are over the limit of 1,000; keep fewer")
+        raise SanetError(f"{name}: {slices:,} slices are over the limit of 1,000", "keep fewer")
 
 
 def as_counts(values: Pixels, name: object) -> Pixels:
     """Samples of any type to uint8 or uint16 (H, W, C)."""
     if values.dtype.kind in "fb":
         if not np.isfinite(values).all() or values.min() < -0.25 or values.max() > 1.5:
-            raise SanetError(f"{name}: float pixels must lie in 0..1; rescale them")
+            raise SanetError(f"{name}: float pixels must lie in 0..1", "rescale them")
         values = from_unit(values.astype(np.float32), np.uint16)
     elif values.dtype not in (np.uint8, np.uint16):
         if values.min() < 0 or values.max() > 65535:
-            raise SanetError(f"{name}: integer pixels must lie in 0..65535; rescale them")
+            raise SanetError(f"{name}: integer pixels must lie in 0..65535", "rescale them")
         values = values.astype(np.uint16)
     return np.atleast_3d(values)
 
@@ -47,11 +47,11 @@ def as_raster(values: Pixels, name: object) -> Raster:
     """Grey or RGB samples, of which a second or a fourth is straight alpha."""
     values = as_counts(values, name)
     if values.shape[2] in (2, 4):
-        return with_alpha(values[..., :-1], values[..., -1])
+        return attach_alpha(values[..., :-1], values[..., -1])
     return Raster(values)
 
 
-def with_alpha(values: Pixels, alpha: Pixels) -> Raster:
+def attach_alpha(values: Pixels, alpha: Pixels) -> Raster:
     opaque = alpha.min() == np.iinfo(alpha.dtype).max
     return Raster(np.ascontiguousarray(values), None if opaque else np.ascontiguousarray(alpha))
 
@@ -69,25 +69,25 @@ def from_inks(inks: Pixels, profile: bytes | None) -> Pixels:
     return from_unit(paper[..., :3] * paper[..., 3:], inks.dtype)
 
 
-def upright(picture: Picture) -> Picture:
+def turn_upright(picture: Picture) -> Picture:
     """A picture as stored, turned as its metadata says."""
-    return _turned(picture, picture.metadata.orientation)
+    return _turn(picture, picture.metadata.orientation)
 
 
-def reoriented(picture: Picture, orientation: int) -> Picture:
+def reorient(picture: Picture, orientation: int) -> Picture:
     """An upright picture, as it would be had its file stated another orientation."""
     applied = picture.metadata.orientation
     if applied == orientation:
         return picture
-    stored = _turned(picture, {6: 8, 8: 6}.get(applied, applied))
-    return upright(replace(stored, metadata=replace(stored.metadata, orientation=orientation)))
+    stored = _turn(picture, {6: 8, 8: 6}.get(applied, applied))
+    return turn_upright(replace(stored, metadata=replace(stored.metadata, orientation=orientation)))
 
 
-def frame_label(name: object, index: int, count: int) -> str:
+def label_frame(name: object, index: int, count: int) -> str:
     return str(name) if count == 1 else f"{name}[{index}]"
 
 
-def _turned(picture: Picture, orientation: int) -> Picture:
+def _turn(picture: Picture, orientation: int) -> Picture:
     if orientation not in _UPRIGHT:
         return picture
 

@@ -14,11 +14,11 @@ from PIL import Image
 from PIL.ExifTags import Base
 from tifffile import EXTRASAMPLE, PHOTOMETRIC, RESUNIT
 
-from sanet.errors import SanetError, unreadable
+from sanet.errors import SanetError, blame_file
 from sanet.io import samples
 from sanet.io.metadata import Metadata, Scale
 from sanet.io.picture import Picture, Pixels, Raster, from_unit, to_unit
-from sanet.io.pillow import pillow_values
+from sanet.io.pillow import read_values
 
 MOST_CHANNELS = 4
 """More than these, with no other axis, are slices: writers call a lone axis channels by default."""
@@ -31,10 +31,10 @@ _COLOURS = {
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 
 
-def tiff_frames(path: Path) -> list[Picture]:
+def open_tiff(path: Path) -> list[Picture]:
     with tifffile.TiffFile(path) as tiff:
         scattered = tiff.is_ome and tiff.series[0].is_multifile
-        return _frames(path, tiff) if not scattered else _own_frames(path)
+        return _open_planes(path, tiff) if not scattered else _open_own_planes(path)
 
 
 def read_exif(path: Path, profile: bytes | None = None) -> Metadata:
@@ -45,25 +45,25 @@ def read_exif(path: Path, profile: bytes | None = None) -> Metadata:
         return Metadata.of(exif, {"icc_profile": profile})
 
 
-def _own_frames(path: Path) -> list[Picture]:
+def _open_own_planes(path: Path) -> list[Picture]:
     """One file of an OME set describes the whole set, but is given for its own planes."""
     with tifffile.TiffFile(path, is_ome=False) as tiff:
-        return _frames(path, tiff)
+        return _open_planes(path, tiff)
 
 
-def _frames(path: Path, tiff: tifffile.TiffFile) -> list[Picture]:
+def _open_planes(path: Path, tiff: tifffile.TiffFile) -> list[Picture]:
     full = [each for each in tiff.series if not each.keyframe.is_reduced] or tiff.series[:1]
     # Some writers make a series of each page, and some add a label or a thumbnail.
     largest = max(each.keyframe.size for each in full)
     lock = threading.Lock()
     parts = [_Series(path, each, lock) for each in full if each.keyframe.size == largest]
     if len(parts) > 1 and parts[0].count > 1 and tiff.is_ome:
-        raise SanetError(f"{path}: holds {len(parts)} stacks; save each as a file of its own")
+        raise SanetError(f"{path}: holds {len(parts)} stacks", "save each as a file of its own")
     planes = [(part, index) for part in parts for index in range(part.count)]
     samples.require_within_limits(path, parts[0].size, len(planes))
-    metadata = _metadata(path, tiff, full[0].keyframe)
+    metadata = _read_metadata(path, tiff, full[0].keyframe)
     return [
-        part.picture(index, samples.frame_label(path, n, len(planes)), metadata)
+        part.picture(index, samples.label_frame(path, n, len(planes)), metadata)
         for n, (part, index) in enumerate(planes)
     ]
 
@@ -77,8 +77,8 @@ class _Series:
         if len(stacked) > 1:
             names = (f"{sizes[n][1]} in {tifffile.TIFF.AXES_NAMES[sizes[n][0]]}" for n in stacked)
             raise SanetError(
-                f"{path}: has planes along several axes ({' by '.join(names)}: {self.axes}); "
-                "save each stack as a file of its own"
+                f"{path}: has planes along several axes ({' by '.join(names)}: {self.axes})",
+                "save each stack as a file of its own",
             )
         lengths = dict(sizes)
         if not stacked and lengths.get("C", 1) > MOST_CHANNELS:
@@ -87,29 +87,31 @@ class _Series:
         self.count = self.shape[stacked[0]] if stacked else 1
         self.size = lengths.get("X", 1), lengths.get("Y", 1)
         self.samples = lengths.get("S", 1)
-        self.channels = lengths.get("C", 1) * self._interpreted(self._blank()).values.shape[2]
+        self.channels = lengths.get("C", 1) * self._interpret(self._make_blank()).values.shape[2]
         self._pages = lru_cache(1 if self.page.imagedepth > 1 else 0)(self._read_pages)
 
     def picture(self, index: int, label: str, metadata: Metadata) -> Picture:
-        deep = self._interpreted(self._blank()).values.dtype == np.uint16
+        deep = self._interpret(self._make_blank()).values.dtype == np.uint16
         decode = partial(self._decode, index)
-        picture = samples.upright(Picture(label, self.size, decode, deep, self.channels, metadata))
+        picture = samples.turn_upright(
+            Picture(label, self.size, decode, deep, self.channels, metadata)
+        )
         if self._needs_pillow():
-            return replace(picture, decode=partial(self._by_pillow, index), deep=False)
+            return replace(picture, decode=partial(self._decode_with_pillow, index), deep=False)
         return picture
 
-    def _by_pillow(self, index: int, _: int | None) -> Raster:
+    def _decode_with_pillow(self, index: int, _: int | None) -> Raster:
         """It turns a TIFF upright itself."""
-        with unreadable(self.path), Image.open(self.path) as image:
+        with blame_file(self.path), Image.open(self.path) as image:
             image.seek(index)
-            return samples.as_raster(pillow_values(image), self.path)
+            return samples.as_raster(read_values(image), self.path)
 
-    def _blank(self) -> Pixels:
+    def _make_blank(self) -> Pixels:
         return np.zeros((1, 1, self.samples), self.series.dtype)
 
     def _decode(self, index: int, _: int | None) -> Raster:
-        with unreadable(self.path):
-            first, *others = map(self._interpreted, self._plane(index))
+        with blame_file(self.path):
+            first, *others = map(self._interpret, self._read_plane(index))
             if not others:
                 return first
             return Raster(np.dstack([each.values for each in (first, *others)]), first.alpha)
@@ -120,7 +122,7 @@ class _Series:
         photometric = self.page.photometric
         return photometric == PHOTOMETRIC.CIELAB or (photometric == PHOTOMETRIC.YCBCR and not jpeg)
 
-    def _plane(self, index: int) -> Pixels:
+    def _read_plane(self, index: int) -> Pixels:
         """(C, H, W, S), for which no more is read than must be."""
         chosen = tuple(
             np.s_[index : index + 1] if n == self.axis else np.s_[:] for n in range(len(self.shape))
@@ -150,7 +152,7 @@ class _Series:
             finally:
                 tiff.close()
 
-    def _interpreted(self, values: Pixels) -> Raster:
+    def _interpret(self, values: Pixels) -> Raster:
         """One channel's samples (H, W, S), by what the file says that they mean."""
         page, photometric = self.page, self.page.photometric
         if photometric == PHOTOMETRIC.PALETTE:
@@ -171,10 +173,10 @@ class _Series:
         alpha = values[..., count + alphas[0]]
         if page.extrasamples[alphas[0]] == EXTRASAMPLE.ASSOCALPHA:
             colour = from_unit(to_unit(colour) / (to_unit(alpha[..., None]) + 1e-9), colour.dtype)
-        return samples.with_alpha(colour, alpha)
+        return samples.attach_alpha(colour, alpha)
 
 
-def _metadata(path: Path, tiff: tifffile.TiffFile, page: Any) -> Metadata:
+def _read_metadata(path: Path, tiff: tifffile.TiffFile, page: Any) -> Metadata:
     metadata = read_exif(path, page.iccprofile)
     # A description of the file's axes would be false of a result.
     tags = {

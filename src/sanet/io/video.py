@@ -11,17 +11,17 @@ from pathlib import Path
 import av
 import numpy as np
 
-from sanet.errors import SanetError, unreadable
+from sanet.errors import SanetError, blame_file
 from sanet.io.picture import Picture, Raster, Size
 from sanet.io.samples import require_within_limits
 
 _REMEDY = "copy it again, or export its frames as images"
 
 
-def video_frames(source: Path | bytes, name: object) -> list[Picture]:
+def open_video(source: Path | bytes, name: object) -> list[Picture]:
     video = _Video(source, name)
-    with unreadable(name, _REMEDY):
-        count, size, deep = video.survey()
+    with blame_file(name, _REMEDY):
+        count, size, deep = video.scan()
     return [Picture(f"{name}[{n}]", size, partial(video.frame, n), deep) for n in range(count)]
 
 
@@ -30,13 +30,14 @@ class _Video:
 
     def __init__(self, source: Path | bytes, name: object) -> None:
         self.source, self.name, self.lock = source, name, threading.Lock()
-        self.frames, self.position = self._decoded(), 0
+        self.frames, self.position = self._decode_all(), 0
 
-    def survey(self) -> tuple[int, Size, bool]:
+    def scan(self) -> tuple[int, Size, bool]:
         """Counts packets, not frames that are stated: editing and variable rates falsify those."""
         with self._open() as file, av.open(file, "r") as container:
             stream = container.streams.video[0]
-            require_within_limits(self.name, (stream.width, stream.height))
+            codec = stream.codec_context
+            require_within_limits(self.name, (codec.width, codec.height))
             count, end = 0, 0.0
             for packet in container.demux():
                 if packet.pts is not None and packet.time_base:
@@ -44,21 +45,21 @@ class _Video:
                 count += packet.stream is stream and packet.size > 0 and not packet.is_discard
                 require_within_limits(self.name, slices=count)
             if end < 0.9 * (container.duration or 0) / av.time_base:
-                raise SanetError(f"{self.name}: is cut short after {count} frames; copy it again")
+                raise SanetError(f"{self.name}: is cut short after {count} frames", "copy it again")
         first = self.frame(0)
         return count, first.size, first.values.dtype == np.uint16
 
     def frame(self, index: int, _: int | None = None) -> Raster:
-        with self.lock, unreadable(self.name, _REMEDY):
+        with self.lock, blame_file(self.name, _REMEDY):
             if index < self.position:
-                self.frames, self.position = self._decoded(), 0
+                self.frames, self.position = self._decode_all(), 0
             frame = next(islice(self.frames, index - self.position, None))
             self.position = index + 1
             deep = frame.format.components[0].bits > 8
             values = frame.to_ndarray(format="rgb48le" if deep else "rgb24")
         return Raster(np.ascontiguousarray(np.rot90(values, round(frame.rotation / 90))))
 
-    def _decoded(self) -> Iterator[av.VideoFrame]:
+    def _decode_all(self) -> Iterator[av.VideoFrame]:
         with self._open() as file, av.open(file, "r") as container:
             yield from container.decode(video=0)
 

@@ -17,12 +17,12 @@ ABANDONED_AFTER = 7 * 24 * 3600
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
+def write_atomically(path: Path) -> Iterator[Path]:
     """A hidden file to write, which takes the place of `path` once it is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = unfinished_path(path)
+    unfinished = name_unfinished(path)
     try:
-        with blaming(path):
+        with blame_path(path):
             yield unfinished
             unfinished.replace(path)
     finally:
@@ -32,7 +32,7 @@ def atomic(path: Path) -> Iterator[Path]:
 
 def write_bytes(path: Path, content: bytes) -> None:
     """For sanet's own state. Results are written through `sanet.results.claims`."""
-    with atomic(path) as unfinished:
+    with write_atomically(path) as unfinished:
         unfinished.write_bytes(content)
 
 
@@ -56,7 +56,7 @@ def rename_all(renames: Sequence[tuple[Path, Path]]) -> None:
     try:
         for source, target in renames:
             begun.append((source, target))
-            with blaming(source if target.name.startswith(UNFINISHED) else target):
+            with blame_path(source if target.name.startswith(UNFINISHED) else target):
                 source.replace(target)
     except BaseException:
         for source, target in reversed(begun):
@@ -66,17 +66,17 @@ def rename_all(renames: Sequence[tuple[Path, Path]]) -> None:
         raise
 
 
-def unfinished_path(path: Path) -> Path:
+def name_unfinished(path: Path) -> Path:
     """A new hidden name beside `path`, from which `remove_unfinished` can tell whose it is."""
     writer = f"{os.getpid()}-{secrets.token_hex(4)}"
-    return path.with_name(f"{UNFINISHED}{writer}-{_tag(path)}{path.suffix}")
+    return path.with_name(f"{UNFINISHED}{writer}-{_digest_name(path)}{path.suffix}")
 
 
 def remove_unfinished(paths: Iterable[Path]) -> None:
     """Delete what killed runs left of these files. Other shards may be writing the rest."""
     tags = defaultdict(set)
     for path in paths:
-        tags[path.parent].add(_tag(path))
+        tags[path.parent].add(_digest_name(path))
     for folder, own_tags in tags.items():
         for leftover in folder.glob(f"{UNFINISHED}*"):
             with suppress(OSError):
@@ -86,7 +86,7 @@ def remove_unfinished(paths: Iterable[Path]) -> None:
 
 
 @contextmanager
-def blaming(path: Path) -> Iterator[None]:
+def blame_path(path: Path) -> Iterator[None]:
     """An error of the disk names `path`, and not a hidden file that stands in for it."""
     try:
         yield
@@ -100,7 +100,7 @@ def require_suffix(path: Path, suffixes: Iterable[str]) -> None:
     if path.suffix.lower() not in suffixes:
         raise SanetError(f"{path}: the output's name must end in {' or '.join(suffixes)}")
     if path.is_dir():
-        raise SanetError(f"{path}: is a folder; name a file to write")
+        raise SanetError(f"{path}: is a folder", "name a file to write")
 
 
 def require_outside(outputs: Iterable[Path], folders: Iterable[Path]) -> None:
@@ -108,11 +108,12 @@ def require_outside(outputs: Iterable[Path], folders: Iterable[Path]) -> None:
     inputs = {folder.resolve(): folder for folder in set(folders)}
     for output in outputs:
         place = output.resolve()
-        for folder in filter(inputs.__contains__, (place, *place.parents)):
-            raise SanetError(
-                f"{output}: lies in the input folder {inputs[folder]}; write it elsewhere"
-            )
+        for folder in (place, *place.parents):
+            if folder in inputs:
+                raise SanetError(
+                    f"{output}: lies in the input folder {inputs[folder]}", "write it elsewhere"
+                )
 
 
-def _tag(path: Path) -> str:
+def _digest_name(path: Path) -> str:
     return hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16]

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from sanet.errors import SanetError
 from sanet.io.picture import Floats, Pixels, from_unit, to_uint8
-from sanet.metrics.structure import block_histograms, s_measure
+from sanet.metrics.structure import count_blocks, s_measure
 from sanet.metrics.thresholded import Counts, e_measure, f_measure, precision, recall
 from sanet.metrics.weighted import weighted_f_measure
 
@@ -34,12 +34,12 @@ def score_map(
     Each is uint8, uint16, boolean, or float in 0..1, which is rounded to 8 bits as in a file.
     """
     if convention not in ("python", "matlab"):
-        raise SanetError(f"no convention {convention!r}; choose python or matlab")
-    grey, truth = _checked(saliency, mask)
+        raise SanetError(f"no convention {convention!r}", "choose python or matlab")
+    grey, truth = _check_pair(saliency, mask)
     matlab = convention == "matlab"
-    blocks = block_histograms(grey, truth, halves_up=matlab)
+    blocks = count_blocks(grey, truth, halves_up=matlab)
     histogram = blocks.sum(axis=0)
-    levels = _stretched(grey, matlab)
+    levels = _stretch(grey, matlab)
     values = cv2.LUT(grey, levels)
 
     def counts(of: Floats, thresholds: ArrayLike, strict: bool = False) -> Counts:
@@ -74,7 +74,7 @@ def summarise(maps: Sequence[MapScores]) -> MapScores:
     return MapScores(scores, curves)
 
 
-def _stretched(grey: Pixels, matlab: bool) -> Floats:
+def _stretch(grey: Pixels, matlab: bool) -> Floats:
     """The value of each grey level once the map spans 0..1."""
     levels = _STEPS / 255
     low, high = levels[grey.min()], levels[grey.max()]
@@ -83,30 +83,30 @@ def _stretched(grey: Pixels, matlab: bool) -> Floats:
     return (levels - low) * (1 / (high - low)) if matlab else (levels - low) / (high - low)
 
 
-def _checked(saliency: ArrayLike, mask: ArrayLike) -> tuple[Pixels, Pixels]:
-    grey, truth = _grey(np.asarray(saliency), "map"), np.asarray(mask)
+def _check_pair(saliency: ArrayLike, mask: ArrayLike) -> tuple[Pixels, Pixels]:
+    grey, truth = _to_grey(np.asarray(saliency), "map"), np.asarray(mask)
     if truth.dtype == bool:
         # Pillow's 1-bit arrays store true as 255, which OpenCV would see.
         truth = truth.view(np.uint8) > 0
     else:
-        level = _grey(truth, "mask")
+        level = _to_grey(truth, "mask")
         truth = truth == 1 if truth.dtype.kind in "iu" and truth.max() == 1 else level > 128
     if grey.shape != truth.shape:
-        raise SanetError(f"the map is {grey.shape} but the mask is {truth.shape}; resize the map")
+        raise SanetError(f"the map is {grey.shape} but the mask is {truth.shape}", "resize the map")
     if grey.size < 2:
-        raise SanetError("a map of one pixel has no E-measure; give a larger one")
+        raise SanetError("a map of one pixel has no E-measure", "give a larger one")
     return grey, truth
 
 
-def _grey(values: Pixels, what: str) -> Pixels:
+def _to_grey(values: Pixels, what: str) -> Pixels:
     if values.ndim != 2 or not values.size:
-        raise SanetError(f"the {what} has shape {values.shape}; give (H, W)")
+        raise SanetError(f"the {what} has shape {values.shape}", "give (H, W)")
     if values.dtype in (np.uint8, np.uint16):
         return to_uint8(values)
     whole = values.dtype.kind in "iu"
     if not (values.min() >= 0 and values.max() <= (255 if whole else 1)):
         raise SanetError(
-            f"the {what} runs from {values.min()} to {values.max()}; give values in 0..1 "
-            "(apply a sigmoid to logits) or uint8"
+            f"the {what} runs from {values.min()} to {values.max()}",
+            "give values in 0..1 (apply a sigmoid to logits) or uint8",
         )
     return values.astype(np.uint8) if whole else from_unit(values.astype(np.float64))

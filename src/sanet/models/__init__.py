@@ -1,1 +1,1 @@
-"""Cards, families, the hub and the shipped weights. Nothing here needs torch."""
+"""Model files and their cards, the hub, and the shipped weights. Nothing here needs torch."""

@@ -2,18 +2,17 @@
 
 from pydantic import Field
 
-from sanet.models import plugins
-from sanet.models.families import AnyFamily, Family
-from sanet.models.settings import Cost, HubFile, Inputs, Settings
+from sanet.models.settings import Architecture, Cost, Finishing, HubFile, Inputs, Settings
 
-CARD_FORMAT = 3
+CARD_FORMAT = 4
 
 
 class Card(Settings):
     format: int = CARD_FORMAT
     name: str
-    architecture: AnyFamily
+    architecture: Architecture
     inputs: Inputs
+    finishing: Finishing
     frozen_backbone: HubFile | None = None
     plugin: str = ""
     """The module that registered its network or backbone. This name is only ever shown."""
@@ -25,15 +24,3 @@ class Card(Settings):
     """The identities of the scenes that it was trained or validated on, with spaces between."""
     scores: dict[str, float] = Field(default_factory=dict)
     notes: str = ""
-
-
-def new_card(name: str, family: Family) -> Card:
-    return Card.model_validate(
-        {
-            "name": name,
-            "architecture": family,
-            "inputs": family.inputs,
-            "frozen_backbone": family.frozen_backbone,
-            "plugin": plugins.origin(*family.part),
-        }
-    )

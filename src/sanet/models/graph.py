@@ -6,10 +6,10 @@ from pathlib import Path
 
 from safetensors.numpy import load_file
 
-from sanet.errors import SanetError, unreadable
+from sanet.errors import SanetError, blame_file
 from sanet.io.picture import Floats
 from sanet.models import hub
-from sanet.models.files import BORROWED_KEY, REMEDY, card_in, read_metadata
+from sanet.models.files import BORROWED_KEY, REMEDY, parse_card, read_metadata
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
@@ -24,10 +24,11 @@ class Graph:
     ) -> None:
         """0 `threads` are as many as there are cores."""
         options = onnxruntime.SessionOptions()
-        options.log_severity_level, options.intra_op_num_threads = 4, threads
+        options.log_severity_level = 4
+        options.intra_op_num_threads = threads
         # Spinning threads would take a core from the decoding between scenes.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        with unreadable(path, REMEDY):
+        with blame_file(path, REMEDY):
             if weights:
                 tensors, borrowed = load_file(weights), json.loads(metadata[BORROWED_KEY])
                 wrap = onnxruntime.OrtValue.ortvalue_from_numpy
@@ -43,15 +44,15 @@ class Graph:
 
 
 class OnnxEngine:
-    def __init__(self, path: Path, device: str = "auto", backbones: Path | None = None) -> None:
+    def __init__(self, path: Path, device: str = "auto") -> None:
         if device not in ("auto", "cpu"):
             raise SanetError(
-                f"{path}: ONNX models run on the CPU; for {device}, give the .safetensors"
+                f"{path}: ONNX models run on the CPU", f"for {device}, give the .safetensors"
             )
         metadata = read_metadata(path)
-        self.card = card_in(metadata, path)
+        self.card = parse_card(metadata, path)
         backbone = self.card.frozen_backbone
-        self.graph = Graph(path, metadata, hub.fetch(backbone, backbones) if backbone else None)
+        self.graph = Graph(path, metadata, hub.fetch(backbone) if backbone else None)
 
     def __call__(self, image: Floats, stack: Floats) -> Floats:
         """Prepared inputs to the fused logits (h, w)."""

@@ -2,12 +2,17 @@
 
 import hashlib
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from sanet.errors import SanetError
 from sanet.models.settings import HubFile
 
 FOLDER_VARIABLE = "SANET_BACKBONES"
+named_folder: ContextVar[Path | None] = ContextVar("named_folder", default=None)
+"""The folder that stands in for the hub, within `use_folder`."""
 
 BACKBONES = {
     "dinov2-small": HubFile(
@@ -41,33 +46,45 @@ _REVISIONS = {
 """The commits that hold those files, whatever their owners upload later."""
 
 
-def fetch(file: HubFile, folder: Path | None = None) -> Path:
+@contextmanager
+def use_folder(folder: str | Path | None) -> Iterator[None]:
+    """Within this, `fetch` looks in `folder` and never in the hub. None changes nothing."""
+    before = named_folder.set(Path(folder) if folder else named_folder.get())
+    try:
+        yield
+    finally:
+        named_folder.reset(before)
+
+
+def fetch(file: HubFile) -> Path:
     """The file on this disk, checked against its checksum. A named folder is never bypassed."""
-    named = folder or os.environ.get(FOLDER_VARIABLE)
-    path = _from_folder(file, Path(named).expanduser()) if named else _from_hub(file)
+    named = named_folder.get() or os.environ.get(FOLDER_VARIABLE)
+    path = _find_in_folder(file, Path(named).expanduser()) if named else _download(file)
     with path.open("rb") as content:
         if file.sha256 and hashlib.file_digest(content, "sha256").hexdigest() != file.sha256:
-            place = _own_place(file, Path(named)) if named else path
+            place = _place_in_folder(file, Path(named)) if named else path
             raise SanetError(
-                f"{path}: is not the backbone that the model needs (wrong checksum); "
-                f"save {_address(file)} as {place}"
+                f"{path}: is not the backbone that the model needs (wrong checksum)",
+                f"save {_format_address(file)} as {place}",
             )
     return path
 
 
-def _from_folder(file: HubFile, folder: Path) -> Path:
-    places = [_own_place(file, folder), folder / file.filename]
-    for path in places[: 1 + bool(file.sha256)]:  # only a checksum tells what a bare file is
+def _find_in_folder(file: HubFile, folder: Path) -> Path:
+    places = [_place_in_folder(file, folder)]
+    if file.sha256:  # only a checksum tells what a bare file is
+        places.append(folder / file.filename)
+    for path in places:
         if path.is_file():
             return path
-    raise SanetError(f"{folder}: holds no backbone; save {_address(file)} as {places[0]}")
+    raise SanetError(f"{folder}: holds no backbone", f"save {_format_address(file)} as {places[0]}")
 
 
-def _own_place(file: HubFile, folder: Path) -> Path:
+def _place_in_folder(file: HubFile, folder: Path) -> Path:
     return folder / file.repository.rpartition("/")[2] / file.filename
 
 
-def _from_hub(file: HubFile) -> Path:
+def _download(file: HubFile) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     import huggingface_hub.constants
 
@@ -81,12 +98,12 @@ def _from_hub(file: HubFile) -> Path:
         return Path(huggingface_hub.hf_hub_download(*place, revision=revision, token=False))
     except Exception as error:
         raise SanetError(
-            f"the backbone is not cached and could not be downloaded ({type(error).__name__}); "
-            f"save {_address(file)} in a folder and name that folder with --backbones "
-            f"or {FOLDER_VARIABLE}"
+            f"the backbone is not cached and could not be downloaded ({type(error).__name__})",
+            f"save {_format_address(file)} in a folder and name that folder with --backbones or "
+            f"{FOLDER_VARIABLE}",
         ) from error
 
 
-def _address(file: HubFile) -> str:
+def _format_address(file: HubFile) -> str:
     revision = _REVISIONS.get(file.repository, "main")
     return f"https://huggingface.co/{file.repository}/resolve/{revision}/{file.filename}"

@@ -3,21 +3,21 @@
 The package holds its two graphs, which tools/export_segmenter.py writes; the hub has its weights.
 """
 
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from sanet.io.images import resized
+from sanet.io.images import resize
 from sanet.io.picture import Floats, Pixels
 from sanet.models import hub
 from sanet.models.files import SHIPPED, read_metadata
 from sanet.models.graph import Graph
-from sanet.models.preprocess import normalised
+from sanet.models.preprocess import normalise
 
 SIDE = 1024
 MAP_SIDE = SIDE // 4
-ENCODER, DECODER = (SHIPPED / f"segmenter-{part}.onnx" for part in ("encoder", "decoder"))
+ENCODER = SHIPPED / "segmenter-encoder.onnx"
+DECODER = SHIPPED / "segmenter-decoder.onnx"
 FEATURES = "fine", "middle", "coarse"
 LABELS = {1: [1], 2: [2, 3]}
 """One place is a click, and two are a box's corners."""
@@ -26,7 +26,9 @@ Place = tuple[float, float]
 """x and y, as shares of the width and the height."""
 
 
-class Thing(NamedTuple):
+class Candidate(NamedTuple):
+    """One of the masks that a click or a box may mean."""
+
     logits: Floats
     """(MAP_SIDE, MAP_SIDE) over the whole frame."""
     quality: float
@@ -34,17 +36,16 @@ class Thing(NamedTuple):
 
 
 class Segmenter:
-    def __init__(self, backbones: Path | None) -> None:
-        weights = hub.fetch(hub.SEGMENTER, backbones)
-        self._encoder, self._decoder = (
-            Graph(path, read_metadata(path), weights) for path in (ENCODER, DECODER)
-        )
+    def __init__(self) -> None:
+        weights = hub.fetch(hub.SEGMENTER)
+        self._encoder = Graph(ENCODER, read_metadata(ENCODER), weights)
+        self._decoder = Graph(DECODER, read_metadata(DECODER), weights)
 
     def encode(self, image: Pixels) -> dict[str, Floats]:
-        return self._encoder(image=normalised(resized(image, (SIDE, SIDE)))[None])
+        return self._encoder(image=normalise(resize(image, (SIDE, SIDE)))[None])
 
-    def things(self, features: dict[str, Floats], places: tuple[Place, ...]) -> list[Thing]:
-        """Three readings, such as a sleeve, a coat and its wearer."""
+    def propose(self, features: dict[str, Floats], places: tuple[Place, ...]) -> list[Candidate]:
+        """Three candidate masks, such as a sleeve, a coat and its wearer."""
         points = np.array(places, np.float32) * SIDE - 0.5
         found = self._decoder(**features, points=points, labels=np.array(LABELS[len(places)], "i8"))
-        return list(map(Thing, found["logits"], found["qualities"].tolist()))
+        return list(map(Candidate, found["logits"], found["qualities"].tolist()))

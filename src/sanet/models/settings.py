@@ -1,16 +1,27 @@
 """The plain values that cards and recipes are made of."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 from sanet.defaults import SLICES
+
+InputSize = Annotated[int, Field(ge=32, le=2048, multiple_of=32)]
 
 
 class Settings(BaseModel):
     """Immutable, and strict about unknown keys."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Architecture(Settings):
+    """A kind of network with its settings, as a recipe's [model] table gives them."""
+
+    model_config = ConfigDict(extra="allow")
+
+    kind: str
+    input_size: InputSize = 352
 
 
 class Inputs(Settings):
@@ -22,6 +33,19 @@ class Inputs(Settings):
     short_stack: Literal["black", "repeat"]
     reduced_decoding: bool = False
     """Whether slices may be read from smaller copies."""
+
+
+class Finishing(Settings):
+    """How a network's logits become a map. By default they are left as they come."""
+
+    enlarging: Literal["bilinear", "guided"] = "bilinear"
+    """A guided filter makes the map's edges follow those of the image."""
+    least_area: float = 0
+    """A subject that covers less of the frame is taken for a speck, and the map is black."""
+    snapping: bool = False
+    """Whether what is all but 0 or 1 becomes exactly so."""
+    zoom_in: bool = False
+    """Whether the network runs again on a crop around a small subject."""
 
 
 class HubFile(Settings):

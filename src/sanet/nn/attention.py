@@ -64,17 +64,17 @@ class CoAttention(nn.Module):
         self.stack = GatedMerge(width)
 
     def forward(self, features: Pair) -> Pair:
-        attended = self.attended(features)
+        attended = self.attend(features)
         return Pair(
             self.image(features.image, attended.image), self.stack(features.stack, attended.stack)
         )
 
-    def attended(self, features: Pair) -> Pair:
+    def attend(self, features: Pair) -> Pair:
         # The affinities are unscaled, which half precision cannot bear.
         with torch.autocast(features.image.device.type, enabled=False):
             image, stack = (part.flatten(2).float() for part in features)
-            for_image = _gathered(image, stack)
-            for_stack = _gathered(stack, image) if self.transposed else _scattered(stack, image)
+            for_image = _gather(image, stack)
+            for_stack = _gather(stack, image) if self.transposed else _scatter(stack, image)
         return Pair(
             for_image.reshape(features.image.shape), for_stack.reshape(features.stack.shape)
         )
@@ -90,26 +90,26 @@ class GatedMerge(nn.Module):
         return self.merge(torch.cat([own, attended * self.gate(attended).sigmoid()], dim=1))
 
 
-def _gathered(own: Tensor, other: Tensor) -> Tensor:
+def _gather(own: Tensor, other: Tensor) -> Tensor:
     """own . softmax(own^T other, over own's places); both are (B, C, N)."""
 
     def block(places: slice) -> Tensor:
         return own @ (other[..., places].mT @ own).softmax(dim=2).mT
 
-    return torch.cat(list(_in_blocks(block, own.shape[2])), dim=2)
+    return torch.cat(list(_run_in_blocks(block, own.shape[2])), dim=2)
 
 
-def _scattered(own: Tensor, other: Tensor) -> Tensor:
+def _scatter(own: Tensor, other: Tensor) -> Tensor:
     """own . softmax(other^T own, over own's places): the released model's stack side."""
 
     def block(places: slice) -> Tensor:
         return own[..., places] @ (other[..., places].mT @ own).softmax(dim=2)
 
-    first, *rest = _in_blocks(block, own.shape[2])
+    first, *rest = _run_in_blocks(block, own.shape[2])
     return sum(rest, first)
 
 
-def _in_blocks(block: Callable[[slice], Tensor], places: int) -> Iterator[Tensor]:
+def _run_in_blocks(block: Callable[[slice], Tensor], places: int) -> Iterator[Tensor]:
     rows = max(1, AFFINITY_BLOCK // places)
     recompute = rows < places and torch.is_grad_enabled()
     for start in range(0, places, rows):

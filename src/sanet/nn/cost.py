@@ -8,7 +8,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from sanet.models.settings import Cost, Inputs
 
 
-def counted(network: nn.Module, inputs: Inputs) -> Cost:
+def count_cost(network: nn.Module, inputs: Inputs) -> Cost:
     """For one scene, in convolutions, matrix products and attention."""
     zeros = next(network.parameters()).new_zeros
     image = zeros(1, 3, inputs.image_size, inputs.image_size)

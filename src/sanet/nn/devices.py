@@ -10,21 +10,24 @@ from sanet.errors import SanetError
 
 
 @cache
-def torch_device(name: str) -> torch.device:
+def choose_device(name: str) -> torch.device:
     """The named device, or for "auto" the best one that works."""
     present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    present = ["cuda"] * bool(present) + present + ["mps"] * torch.backends.mps.is_available()
+    if present:
+        present.insert(0, "cuda")
+    if torch.backends.mps.is_available():
+        present.append("mps")
     present.append("cpu")
     if name == "auto":
-        return torch.device(next(each for each in present if not _fault(each)))
+        return torch.device(next(each for each in present if not _find_fault(each)))
     if name not in present:
-        raise SanetError(f"no device {name!r} here; choose auto or {', '.join(present)}")
-    if fault := _fault(name):
-        raise SanetError(f"{name} is here but does not work ({fault}); choose cpu")
+        raise SanetError(f"no device {name!r} here", f"choose auto or {', '.join(present)}")
+    if fault := _find_fault(name):
+        raise SanetError(f"{name} is here but does not work ({fault})", "choose cpu")
     return torch.device(name)
 
 
-def _fault(name: str) -> str | None:
+def _find_fault(name: str) -> str | None:
     """A GPU is counted even if its driver is too old, and MPS may lack the paper's 3D layers."""
     if name == "cuda":
         own = int(os.environ.get("LOCAL_RANK", os.environ.get("SLURM_LOCALID", 0)))

@@ -1,12 +1,14 @@
 """A .safetensors model to an .onnx one that is shown to compute the same."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sanet.capture.sample import sample_scene
+from sanet.capture.sample import render_sample
 from sanet.errors import SanetError
 from sanet.io.picture import Floats
 from sanet.io.writing import require_suffix
@@ -14,11 +16,11 @@ from sanet.models import hub
 from sanet.models.files import CARD_KEY
 from sanet.models.graph import OnnxEngine
 from sanet.models.preprocess import prepare
-from sanet.nn import load_network
-from sanet.nn.cost import counted
+from sanet.nn.cost import count_cost
 from sanet.nn.lowering import lower
 from sanet.nn.quantisation import halve, quantise
-from sanet.nn.tracing import leave_out, traced
+from sanet.nn.storage import load_network
+from sanet.nn.tracing import leave_out_weights, trace
 from sanet.results.claims import claim
 from sanet.results.outputs import Output
 
@@ -40,41 +42,44 @@ def export(
     """
     result = Output(Path(output), "model", settings={"int8": int8})
     require_suffix(result.path, [".onnx"])
-    files = claim([result], overwrite)
-    network, card = load_network(model, backbones)
+    with hub.use_folder(backbones), claim([result], overwrite) as files:
+        return _export(model, int8, partial(files.write, result))
+
+
+def _export(model: str | Path, int8: bool, write: Callable[[bytes], Path]) -> float:
+    network, card = load_network(model)
     if int8 and not card.frozen_backbone:
-        raise SanetError(f"{model}: has no frozen backbone to run in 8 bits; leave out --int8")
-    scene = sample_scene()
-    inputs = prepare(scene.picture.read(), scene.stack, card.inputs)
-    tensors = tuple(torch.from_numpy(array)[None] for array in inputs)
+        raise SanetError(f"{model}: has no frozen backbone to run in 8 bits", "leave out --int8")
+    scene = render_sample()
+    arrays = prepare(scene.picture.read(), scene.stack, card.inputs)
+    image, stack = (torch.from_numpy(array)[None] for array in arrays)
     with torch.no_grad():
-        expected = network(*tensors)[0][0, 0].numpy()
-    tolerance = TOLERANCE * max(1, np.abs(expected).max() / 10)
-    card = card.model_copy(update={"cost": counted(network, card.inputs)})
+        expected = network(image, stack)[0][0, 0].numpy()
+
+    card = card.model_copy(update={"cost": count_cost(network, card.inputs)})
     lower(network)
-    graph = traced(_ResultOnly(network), {"image": tensors[0], "stack": tensors[1]}, ["logits"])
+    graph = trace(_ResultOnly(network), {"image": image, "stack": stack}, ["logits"])
     graph.metadata_props.add(key=CARD_KEY, value=card.model_dump_json())
     if card.frozen_backbone:
-        leave_out(graph, hub.fetch(card.frozen_backbone, backbones))
+        leave_out_weights(graph, hub.fetch(card.frozen_backbone))
     halve(graph)
-    with files:
 
-        def written() -> Floats:
-            unfinished = files.write(result, graph.SerializeToString())
-            return OnnxEngine(unfinished, backbones=backbones)(*inputs)
+    def write_and_run() -> Floats:
+        return OnnxEngine(write(graph.SerializeToString()))(*arrays)
 
-        difference = np.abs(written() - expected).max()
-        if not difference <= tolerance:
+    difference = np.abs(write_and_run() - expected).max()
+    if not difference <= TOLERANCE * max(1, np.abs(expected).max() / 10):
+        raise SanetError(
+            f"{model}: ONNX and torch differ by {difference:.3g} in a logit",
+            "nothing was written, so keep to the .safetensors file",
+        )
+    if int8:
+        quantise(graph, network.get_submodule("backbone"), card.inputs.image_size)
+        flipped = np.mean((write_and_run() > 0) != (expected > 0))
+        if flipped > MOST_FLIPPED:
             raise SanetError(
-                f"{model}: ONNX and torch differ by {difference:.3g} in a logit; "
-                "nothing was written, so keep to the .safetensors file"
+                f"{model}: 8 bits change {flipped:.0%} of the sample's mask", "leave out --int8"
             )
-        if int8:
-            quantise(graph, network.get_submodule("backbone"), card.inputs.image_size)
-            if (flipped := np.mean((written() > 0) != (expected > 0))) > MOST_FLIPPED:
-                raise SanetError(
-                    f"{model}: 8 bits change {flipped:.0%} of the sample's mask; leave out --int8"
-                )
     return float(difference)
 
 

@@ -26,7 +26,7 @@ class ProgressiveFusion(nn.Module):
     ) -> None:
         super().__init__()
         self.image_attention = ImageAttention(width) if image_attention else None
-        self.sides = nn.ModuleList(nn.Conv2d(width, 1, 1) for _ in range(2 * side_outputs))
+        self.sides = nn.ModuleList(nn.Conv2d(width, 1, 1) for _ in Pair._fields if side_outputs)
         self.stages = nn.ModuleList()
         channels = 2 * width
         for index, narrow in enumerate(stages):

@@ -26,16 +26,17 @@ def upsample(features: Tensor, factor: int) -> Tensor:
     return functional.interpolate(features, size, mode="bilinear", align_corners=True)
 
 
-def channels_last(tensor: Tensor) -> Tensor:
+def to_channels_last(tensor: Tensor) -> Tensor:
     """The memory layout in which convolutions run fastest; other tensors pass unchanged."""
     layouts = {4: torch.channels_last, 5: torch.channels_last_3d}
     return tensor.to(memory_format=layouts.get(tensor.ndim, torch.preserve_format))
 
 
-def with_channels_last(network: nn.Module) -> nn.Module:
+def lay_out_channels_last(network: nn.Module) -> nn.Module:
     """In place. `Module.to` cannot mix 2D and 3D layers."""
-    for parameter in () if hasattr(network, "keeps_layout") else network.parameters():
-        parameter.data = channels_last(parameter.data)
+    if not getattr(network, "keeps_layout", False):
+        for parameter in network.parameters():
+            parameter.data = to_channels_last(parameter.data)
     return network
 
 

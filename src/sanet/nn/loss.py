@@ -6,10 +6,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from sanet.nn.registry import register
+
 EPSILON = 1e-8
 PIXELS = (1, 2, 3)
 
 
+@register("hybrid", "loss")
 def saliency_loss(outputs: Sequence[Tensor], mask: Tensor) -> Tensor:
     """The sum of `hybrid_loss` over a network's outputs; coarser ones meet a pooled mask."""
     losses = [
@@ -28,7 +31,7 @@ def hybrid_loss(logits: Tensor, mask: Tensor) -> Tensor:
     return entropy + _iou_loss(saliency, mask).mean() + _alignment_loss(saliency, mask).mean()
 
 
-def regret(result: Tensor, draft: Tensor, mask: Tensor) -> Tensor:
+def regret_loss(result: Tensor, draft: Tensor, mask: Tensor) -> Tensor:
     """The share of the true subject that the `draft`'s logits had and the `result`'s have lost."""
     lost = (draft.sigmoid() - result.sigmoid()).relu() * (draft > 0) * mask
     return (lost.sum(PIXELS) / (mask.sum(PIXELS) + 1)).mean()

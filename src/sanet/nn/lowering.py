@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sanet.nn.resnet import StackEncoder
+from sanet.nn.paper.stack_encoders import StackEncoder
 
 
 def lower(network: nn.Module) -> None:
@@ -26,7 +26,7 @@ class _SliceEncoder(nn.Module):
     def __init__(self, encoder: StackEncoder) -> None:
         super().__init__()
         for path, layer in list(encoder.named_modules()):
-            if lowered := _lowered(layer):
+            if lowered := _lower_layer(layer):
                 encoder.set_submodule(path, lowered)
         self.resnet, self.collapse = encoder.resnet, encoder.collapse
 
@@ -40,11 +40,8 @@ class _SliceConvolution(nn.Module):
 
     def __init__(self, layer: nn.Conv3d) -> None:
         super().__init__()
-        self.taps, self.step, self.margin = (
-            layer.kernel_size[0],
-            layer.stride[0],
-            int(layer.padding[0]),
-        )
+        self.taps, self.step = layer.kernel_size[0], layer.stride[0]
+        self.margin = int(layer.padding[0])
         self.stride, self.padding = layer.stride[1], layer.padding[1]
         self.weight = nn.Parameter(layer.weight.transpose(1, 2).flatten(1, 2).contiguous())
         self.bias = layer.bias
@@ -68,7 +65,7 @@ class _SliceMaxPool(nn.Module):
         return pooled.maximum(padded[:-2]).maximum(padded[2:])
 
 
-def _lowered(layer: nn.Module) -> nn.Module | None:
+def _lower_layer(layer: nn.Module) -> nn.Module | None:
     match layer:
         case nn.Conv3d():
             return _SliceConvolution(layer)

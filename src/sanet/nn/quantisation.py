@@ -9,9 +9,9 @@ from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
 from sanet.capture.sample import PHOTOGRAPH
-from sanet.io.images import open_image, resized
+from sanet.io.images import open_image, resize
 from sanet.io.picture import Floats
-from sanet.models.preprocess import normalised
+from sanet.models.preprocess import normalise
 
 TOP_LEVEL = 63
 """With larger weights, the sum of two products would overflow AVX2's 16 bits."""
@@ -26,7 +26,7 @@ def quantise(model: onnx.ModelProto, backbone: nn.Module, side: int) -> None:
 
     The file holds no more of its weights than before: onnxruntime rounds them as it loads.
     """
-    graph, robust = model.graph, _robust_weights(backbone, side)
+    graph, robust = model.graph, _find_robust_weights(backbone, side)
     matrices = {
         stored.name: matrix
         for stored in graph.initializer
@@ -47,7 +47,7 @@ def quantise(model: onnx.ModelProto, backbone: nn.Module, side: int) -> None:
     for node in graph.node:
         if node.op_type == "Add" and node.input[0] in products:
             source, matrix = products[node.input[0]]
-            nodes += _linear(graph, node, source, turned[matrix], matrices[turned[matrix]])
+            nodes += _build_linear(graph, node, source, turned[matrix], matrices[turned[matrix]])
         elif node.output[0] not in products and node.output[0] not in turned:
             nodes.append(node)
     _set_nodes(graph, nodes)
@@ -55,7 +55,7 @@ def quantise(model: onnx.ModelProto, backbone: nn.Module, side: int) -> None:
 
 
 @torch.no_grad()
-def _robust_weights(backbone: nn.Module, side: int) -> dict[str, Floats]:
+def _find_robust_weights(backbone: nn.Module, side: int) -> dict[str, Floats]:
     """Those of the linear layers that bear a rounded input, going by the sample."""
     robust = {}
 
@@ -73,14 +73,14 @@ def _robust_weights(backbone: nn.Module, side: int) -> dict[str, Floats]:
         for name, layer in backbone.named_modules()
         if isinstance(layer, nn.Linear)
     ]
-    image = normalised(resized(open_image(PHOTOGRAPH).read(), (side, side)))
+    image = normalise(resize(open_image(PHOTOGRAPH).read(), (side, side)))
     backbone(torch.from_numpy(image)[None])
     for hook in hooks:
         hook.remove()
     return robust
 
 
-def _linear(
+def _build_linear(
     graph: onnx.GraphProto, bias: onnx.NodeProto, source: str, name: str, matrix: Floats
 ) -> list[onnx.NodeProto]:
     steps, zeros, levels, turned = (f"{name}.{part}" for part in ("steps", "0", "levels", "turned"))

@@ -16,7 +16,7 @@ from sanet.io.picture import Floats
 from sanet.models.files import BORROWED_KEY
 
 
-def traced(
+def trace(
     module: nn.Module, inputs: dict[str, Tensor], outputs: list[str], free_sizes: Any = None
 ) -> onnx.ModelProto:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -44,7 +44,7 @@ def traced(
     return model
 
 
-def leave_out(model: onnx.ModelProto, weights: Path) -> None:
+def leave_out_weights(model: onnx.ModelProto, weights: Path) -> None:
     """Empty the initializers that the file of `weights` holds, and note their names there."""
     keys = {_fingerprint(tensor): key for key, tensor in load_file(weights).items()}
     borrowed = {}

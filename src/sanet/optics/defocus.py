@@ -10,7 +10,7 @@ GAMMA = 2.2
 BLUR_LEVELS = 6
 
 
-def defocused(layer: Floats, defocus: Floats, aperture: float) -> Floats:
+def defocus_layer(layer: Floats, defocus: Floats, aperture: float) -> Floats:
     """(H, W, 4), with each place blurred by its `defocus` (H, W), in 0..1, of the `aperture`."""
     return blend_levels(blur_by_levels(layer, aperture), defocus)
 
@@ -18,7 +18,7 @@ def defocused(layer: Floats, defocus: Floats, aperture: float) -> Floats:
 def blur_by_levels(layer: Floats, aperture: float) -> Floats:
     """(levels, H, W, 4). Radii grow quadratically, since small blurs differ the most."""
     radii = aperture * np.linspace(0, 1, BLUR_LEVELS)[1:] ** 2
-    return np.stack([layer, *(cv2.filter2D(layer, -1, _disc(radius)) for radius in radii)])
+    return np.stack([layer, *(cv2.filter2D(layer, -1, _draw_disc(radius)) for radius in radii)])
 
 
 def blend_levels(levels: Floats, defocus: Floats) -> Floats:
@@ -32,7 +32,7 @@ def blend_levels(levels: Floats, defocus: Floats) -> Floats:
     return cv2.blendLinear(sharper, softer, 1 - share, share)
 
 
-def _disc(radius: float) -> Floats:
+def _draw_disc(radius: float) -> Floats:
     """A disc kernel with a soft rim, so that it grows smoothly from below one pixel."""
     reach = int(np.ceil(radius))
     rows, columns = np.ogrid[-reach : reach + 1, -reach : reach + 1]

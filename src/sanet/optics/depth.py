@@ -5,10 +5,10 @@ from collections import deque
 import cv2
 import numpy as np
 
-from sanet.io.images import averaged
+from sanet.io.images import resize_by_area
 from sanet.io.picture import Floats, Pixels
 from sanet.optics.edges import guided_filter
-from sanet.optics.inpainting import fill
+from sanet.optics.inpainting import inpaint
 
 GRID_SIDE = 768
 NOISE = 0.002
@@ -37,7 +37,7 @@ class DepthMeter:
             self._most, self._least = sharpness.copy(), sharpness.copy()
             self._place = np.zeros_like(sharpness)
         elif coverage is not None:
-            covered = averaged(coverage, energy.shape[::-1]) == 255
+            covered = resize_by_area(coverage, energy.shape[::-1]) == 255
             sharpness = np.where(covered, sharpness, self._least)
         position = len(self.indices)
         self.indices.append(index)
@@ -53,13 +53,13 @@ class DepthMeter:
         np.maximum(self._most, sharpness, out=self._most)
         np.minimum(self._least, sharpness, out=self._least)
 
-    def result(self, image: Pixels) -> Floats:
+    def finish(self, image: Pixels) -> Floats:
         """float32 (H, W) in slices, with the edges of the all-in-focus RGB `image`."""
         depth = np.interp(self._place, range(len(self.indices)), self.indices).astype(np.float32)
         known = np.clip((self._most - self._least - FAINT) / (CLEAR - FAINT), 0, 1)
         rise = np.exp(self._most) - np.exp(self._least)
         ample = min(AMPLE, float(np.quantile(rise, 0.9))) + 1e-9
         known *= np.clip(1.25 * rise / ample - 0.25, 0, 1) ** 2
-        filled = fill(depth[..., None], known)[..., 0] if known.any() else depth
+        filled = inpaint(depth[..., None], known)[..., 0] if known.any() else depth
         depth = guided_filter(cv2.medianBlur(filled, 5), image, WINDOW)
         return depth.clip(self.indices[0], self.indices[-1], out=depth)

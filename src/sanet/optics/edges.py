@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from sanet.io.picture import Floats, Pixels, Size, to_unit
-from sanet.threads import in_bands
+from sanet.optics.maps import snap
+from sanet.threads import run_in_bands
 
 OVERSAMPLING = 2
 WINDOW = 7
@@ -15,10 +16,9 @@ WINDOW = 7
 FAINT_CONTRAST = 0.03
 SURE = 8
 """Larger logits are cut to this, so that only real edges of the map vary with the image."""
-SNAP = 0.03
 
 
-def guided(logits: Floats, image: Pixels) -> Floats:
+def enlarge_logits(logits: Floats, image: Pixels) -> Floats:
     """Logits (h, w) to the size of an RGB image."""
     return guided_filter(logits, image, WINDOW, SURE)
 
@@ -31,34 +31,27 @@ def guided_filter(
     size = min(width, OVERSAMPLING * values.shape[1]), min(height, OVERSAMPLING * values.shape[0])
     small = to_unit(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
     target = cv2.resize(values, size).clip(-limit, limit)
-    weights = _fitted(target, cv2.split(small), window, faint)
+    weights = _fit_colours(target, cv2.split(small), window, faint)
     result = np.empty((height, width), np.float32)
 
     def apply(band: slice) -> None:
-        terms = enlarged(weights, (width, height), band)
+        terms = enlarge_band(weights, (width, height), band)
         # An opaque alpha is the 1 that multiplies the offset.
         terms *= to_unit(cv2.cvtColor(image[band], cv2.COLOR_RGB2RGBA))
         result[band] = terms @ np.ones(4, np.float32)
 
-    in_bands(apply, height)
+    run_in_bands(apply, height)
     return result
 
 
-def at_full_size(alpha: Floats, image: Pixels) -> Floats:
+def enlarge_matte(alpha: Floats, image: Pixels) -> Floats:
     """A matte (h, w) with the finer edges of a larger RGB image (H, W, 3)."""
     if alpha.shape == image.shape[:2]:
         return alpha.copy()
-    return snapped(guided_filter(alpha, image, 5, faint=0.01))
+    return snap(guided_filter(alpha, image, 5, faint=0.01))
 
 
-def snapped(values: Floats) -> Floats:
-    """In place: what is all but 0 or 1 becomes exactly so."""
-    values -= SNAP
-    values /= 1 - 2 * SNAP - 1e-6
-    return values.clip(0, 1, out=values)
-
-
-def enlarged(values: Floats, size: Size, band: slice) -> Floats:
+def enlarge_band(values: Floats, size: Size, band: slice) -> Floats:
     """One band of rows of `values` resized to `size`."""
     x, y = values.shape[1] / size[0], values.shape[0] / size[1]
     matrix = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2 + y * band.start]])
@@ -68,16 +61,16 @@ def enlarged(values: Floats, size: Size, band: slice) -> Floats:
     )
 
 
-def _fitted(target: Floats, colours: Sequence[Floats], window: int, faint: float) -> Floats:
+def _fit_colours(target: Floats, colours: Sequence[Floats], window: int, faint: float) -> Floats:
     """(h, w, 4): the weights of red, green and blue, and an offset."""
 
     def mean(values: Floats) -> Floats:
         return cv2.blur(values, (window, window))
 
     means, level = list(map(mean, colours)), mean(target)
-    tie = [
+    red, green, blue = (
         mean(colour * target) - usual * level for colour, usual in zip(colours, means, strict=True)
-    ]
+    )  # each colour's covariance with the target
     rr, rg, rb, gg, gb, bb = (
         mean(colours[i] * colours[j]) - means[i] * means[j] + faint**2 * (i == j)
         for i, j in combinations_with_replacement(range(3), 2)
@@ -87,7 +80,7 @@ def _fitted(target: Floats, colours: Sequence[Floats], window: int, faint: float
     d, e, f = rr * bb - rb * rb, rb * rg - rr * gb, rr * gg - rg * rg
     determinant = rr * a + rg * b + rb * c
     slopes = [
-        (x * tie[0] + y * tie[1] + z * tie[2]) / determinant
+        (x * red + y * green + z * blue) / determinant
         for x, y, z in ((a, b, c), (b, d, e), (c, e, f))
     ]
     offset = level - sum(slope * usual for slope, usual in zip(slopes, means, strict=True))

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from sanet.io.images import averaged
+from sanet.io.images import resize_by_area
 from sanet.io.picture import Floats, Pixels, to_unit
 from sanet.optics.defocus import GAMMA
 
@@ -14,13 +14,13 @@ MOST_CLIPPED = 0.4
 """Of the frame, beyond what is usual."""
 
 
-def swatch(values: Pixels) -> Floats:
+def take_swatch(values: Pixels) -> Floats:
     """Counts (H, W, C) to a few cells of linear light, which defocus moves but does not change."""
-    light = cv2.pow(to_unit(averaged(values, (192, 192))), GAMMA)
-    return averaged(np.atleast_3d(light), SWATCH)
+    light = cv2.pow(to_unit(resize_by_area(values, (192, 192))), GAMMA)
+    return resize_by_area(np.atleast_3d(light), SWATCH)
 
 
-def failed(swatches: Floats, gain: float) -> Pixels:
+def find_failed(swatches: Floats, gain: float) -> Pixels:
     """Which of (T, h, w, C) are black or blown out; `gain` lifts counts to their whole range."""
     values = swatches ** (1 / GAMMA) * gain
     contrast, clipped = values.std(axis=(1, 2)).mean(axis=1), (values > 0.98).mean(axis=(1, 2, 3))
@@ -30,7 +30,7 @@ def failed(swatches: Floats, gain: float) -> Pixels:
     return bad & ~bad.all()
 
 
-def levelling(swatches: Floats) -> Floats:
+def find_levelling(swatches: Floats) -> Floats:
     """For aligned swatches (T, h, w, C), the factors (T, C) that bring each to the usual one."""
     light = swatches.reshape(len(swatches), -1, swatches.shape[3]) + 1e-9
 

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from sanet.io.picture import Floats, Pixels, Size
-from sanet.threads import in_bands
+from sanet.threads import run_in_bands
 
 
 class Band(NamedTuple):
@@ -61,14 +61,14 @@ class Merger:
             finer = energies[-1] if energies else None
             band = BANDS[min(len(energies), len(BANDS) - 1)]
             work = partial(_add_band, planes, gains, finer, band, coverage, sums, coarser)
-            in_bands(work, sums.shape[1], _ROWS)
+            run_in_bands(work, sums.shape[1], _ROWS)
             planes, gains = coarser[:-1], np.ones_like(gains)
             energies.append(coarser[-1])
             coverage = None if coverage is None else cv2.pyrDown(coverage)
-        _accumulate(self.sums[-1], planes, _covered(np.ones_like(planes[0]), coverage))
+        _accumulate(self.sums[-1], planes, _weigh_by_coverage(np.ones_like(planes[0]), coverage))
         return energies
 
-    def result(self, gain: float, dtype: Any) -> Pixels:
+    def finish(self, gain: float, dtype: Any) -> Pixels:
         """(H, W, C), times `gain`, with no count beyond the slices'. It uses the sums up."""
         image = None
         while self.sums:
@@ -123,11 +123,13 @@ def _add_band(
     for _ in range(SQUARINGS):
         weights *= weights
     _accumulate(
-        sums[:, rows], details, _covered(weights, None if coverage is None else coverage[rows])
+        sums[:, rows],
+        details,
+        _weigh_by_coverage(weights, None if coverage is None else coverage[rows]),
     )
 
 
-def _covered(weights: Floats, coverage: Pixels | None) -> Floats:
+def _weigh_by_coverage(weights: Floats, coverage: Pixels | None) -> Floats:
     """In place. A place that no slice covers still needs some weight."""
     if coverage is not None:
         rim = np.flatnonzero(coverage < 255)

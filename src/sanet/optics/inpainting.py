@@ -6,7 +6,7 @@ import numpy as np
 from sanet.io.picture import Floats
 
 
-def fill(values: Floats, known: Floats) -> Floats:
+def inpaint(values: Floats, known: Floats) -> Floats:
     """Continue `values` (H, W, C) smoothly into where `known` (H, W) falls from 1 to 0."""
     height, width = known.shape
     if max(height, width) == 1 or known.min() >= 1:
@@ -14,5 +14,5 @@ def fill(values: Floats, known: Floats) -> Floats:
     half, weight = ((width + 1) // 2, (height + 1) // 2), known[..., None]
     coarse_known = cv2.resize(known, half, interpolation=cv2.INTER_AREA)
     coarse = np.atleast_3d(cv2.resize(values * weight, half, interpolation=cv2.INTER_AREA))
-    coarse = fill(coarse / (coarse_known[..., None] + 1e-8), np.minimum(4 * coarse_known, 1))
+    coarse = inpaint(coarse / (coarse_known[..., None] + 1e-8), np.minimum(4 * coarse_known, 1))
     return weight * values + (1 - weight) * np.atleast_3d(cv2.resize(coarse, (width, height)))

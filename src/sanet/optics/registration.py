@@ -15,7 +15,7 @@ DEFOCUS_REACH = 8
 _LINEAR = ((np.arange(256) / 255) ** GAMMA).astype(np.float32)
 
 
-def pyramid(pixels: Pixels) -> list[Floats]:
+def build_pyramid(pixels: Pixels) -> list[Floats]:
     """uint8 RGB to levels (h, w, 4) of light, its slopes and its curvature; finest first.
 
     Defocus spreads linear light evenly, so there it moves no edge.
@@ -36,14 +36,14 @@ def register(fixed: list[Floats], moving: list[Floats]) -> Floats:
     motion = np.eye(3)
     for first, second in zip(reversed(fixed), reversed(moving), strict=True):
         motion[:2, 2] *= 2
-        motion = _refined(first, second, motion, SETTLED if first is fixed[0] else NEAR_ENOUGH)
+        motion = _refine(first, second, motion, SETTLED if first is fixed[0] else NEAR_ENOUGH)
     plausible = (
         0.7 < np.linalg.det(motion) < 1.4 and np.abs(motion[:2, 2]).max() < max(first.shape) / 3
     )
     return motion if plausible else np.eye(3)
 
 
-def _refined(fixed: Floats, moving: Floats, motion: Floats, least_step: float) -> Floats:
+def _refine(fixed: Floats, moving: Floats, motion: Floats, least_step: float) -> Floats:
     """Gauss-Newton steps on a grid of points, with weights that ignore what does not fit."""
     height, width = fixed.shape[:2]
     if min(height, width) < 12:
@@ -55,25 +55,18 @@ def _refined(fixed: Floats, moving: Floats, motion: Floats, least_step: float) -
     x, y = (columns.ravel() - width / 2) / radius, (rows.ravel() - height / 2) / radius
     for _ in range(STEPS):
         across, down = (a * columns + b * rows + c for a, b, c in motion[:2].astype(np.float32))
-        inside = (abs(across - width / 2) < width / 2 - 3) & (
-            abs(down - height / 2) < height / 2 - 3
-        )
+        inside = abs(across - width / 2) < width / 2 - 3
+        inside &= abs(down - height / 2) < height / 2 - 3
         there = cv2.remap(moving, across, down, cv2.INTER_LINEAR).reshape(-1, 4).T.copy()
         light, slope_x, slope_y, curvature = (here + there) / 2
         residual = here[0] - there[0]
-        residual -= curvature * _defocus(residual, curvature * inside.ravel(), rows.shape, stride)
-        # The last two terms soak up changes of exposure and of blur.
-        terms = np.stack(
-            [
-                slope_x,
-                slope_y,
-                x * slope_x + y * slope_y,
-                x * slope_y - y * slope_x,
-                light,
-                curvature,
-            ]
+        residual -= curvature * _estimate_defocus(
+            residual, curvature * inside.ravel(), rows.shape, stride
         )
-        weights = inside.ravel() * _trust(residual, light)
+        scaling, turning = x * slope_x + y * slope_y, x * slope_y - y * slope_x
+        # The last two terms soak up changes of exposure and of blur.
+        terms = np.stack([slope_x, slope_y, scaling, turning, light, curvature])
+        weights = inside.ravel() * _weigh_residual(residual, light)
         normal = (terms * weights) @ terms.T + 1e-4 * len(x) ** 0.5 * np.eye(len(terms))
         step = np.linalg.solve(normal, terms @ (weights * residual))[:4]
         scale, turn = step[2:] / radius
@@ -84,16 +77,18 @@ def _refined(fixed: Floats, moving: Floats, motion: Floats, least_step: float) -
     return motion
 
 
-def _defocus(residual: Floats, curvature: Floats, grid: tuple[int, ...], stride: int) -> Floats:
+def _estimate_defocus(
+    residual: Floats, curvature: Floats, grid: tuple[int, ...], stride: int
+) -> Floats:
     """The change of blur around each point: how much of the residual follows the curvature."""
     window = (2 * (DEFOCUS_REACH // stride) + 1,) * 2
-    tie, energy = (
+    covariance, energy = (
         cv2.blur((part * curvature).reshape(grid), window) for part in (residual, curvature)
     )
-    return (tie / (energy + 1e-6)).ravel()
+    return (covariance / (energy + 1e-6)).ravel()
 
 
-def _trust(residual: Floats, light: Floats) -> Floats:
+def _weigh_residual(residual: Floats, light: Floats) -> Floats:
     """Low for highlights, which clip, and for outliers, such as things that move."""
     noise = np.sqrt(light + 0.05)
     error = np.abs(residual) / noise

@@ -9,16 +9,17 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from sanet.errors import SanetError
+from sanet.errors import Remedy, SanetError
 from sanet.io.encoding import encode_image
 from sanet.io.metadata import Metadata
 from sanet.io.picture import Pixels, Raster
-from sanet.io.writing import blaming, flush, remove_unfinished, rename_all, unfinished_path
-from sanet.progress import tracked
+from sanet.io.writing import blame_path, flush, name_unfinished, remove_unfinished, rename_all
+from sanet.progress import track
 from sanet.results.outputs import Output, Slices
-from sanet.results.records import RECORDS, Record, record_path
+from sanet.results.records import RECORDS, Record, locate_record
 from sanet.results.sources import Source
 
+OVERWRITE = Remedy("replace it with", "--overwrite")
 MANY_FILES = 1000
 """Checking fewer is not worth a progress bar."""
 
@@ -55,34 +56,35 @@ def require_replaceable(
     outputs: Sequence[Output], overwrite: bool, inputs: Iterable[Path] = ()
 ) -> None:
     """Refuse to replace an input; and without `overwrite`, any file that has an objection."""
-    existing = [(output, path) for output in outputs for path in output.existing()]
+    existing = [(output, path) for output in outputs for path in output.list_existing()]
     if not existing:
         return
-    taken = set(map(file_identity, inputs))
+    taken = set(map(identify_file, inputs))
     for _, path in existing:
-        if file_identity(path) in taken:
-            raise SanetError(f"{path}: is also an input; choose another output")
+        if identify_file(path) in taken:
+            raise SanetError(f"{path}: is also an input", "choose another output")
         if path.is_dir():
-            raise SanetError(f"{path}: is a folder; name a file to write")
+            raise SanetError(f"{path}: is a folder", "name a file to write")
     if overwrite:
         return
-    shown = tracked(existing, "Checking earlier results", len(existing))
+    shown = track(existing, "Checking earlier results", len(existing))
     refused = [
         (output, path, objection)
         for output, path in (shown if len(existing) > MANY_FILES else existing)
-        if (objection := output.objection(path))
+        if (objection := output.find_objection(path))
     ]
     if not refused:
         return
     _, first, objection = refused[0]
     others = f" (and {len(refused) - 1} more in the way)" if len(refused) > 1 else ""
-    remedies = ["move it away, or choose another output", "or replace it with --overwrite"]
+    remedies: list[str | Remedy] = ["move it away, or choose another output"]
     if all(output.source and output.status() != "due" for output, _, _ in refused):
-        remedies.insert(1, "or keep it and do the rest with --skip-existing")
-    raise SanetError(f"{first}: {objection}{others}; {'; '.join(remedies)}")
+        remedies.append(Remedy("keep it and do the rest with", "--skip-existing"))
+    remedies.append(OVERWRITE)
+    raise SanetError(f"{first}: {objection}{others}", *remedies)
 
 
-def file_identity(path: Path) -> object:
+def identify_file(path: Path) -> object:
     """The same for all names of one file, through links and on disks that ignore case."""
     with suppress(OSError):
         status = path.stat()
@@ -126,9 +128,9 @@ class Claim:
         """Returns the hidden file. `path` is the name of one of a set of `Slices`."""
         path = path or output.path
         if path in self._staged and self._staged[path].output is not output:
-            raise SanetError(f"{path}: two results would be written to this one file; rename one")
+            raise SanetError(f"{path}: two results would be written to this one file", "rename one")
         hidden = self._write_hidden(output, content, path)
-        with blaming(path):
+        with blame_path(path):
             flush(hidden)
         digest = hashlib.sha256(content).hexdigest()
         self._staged[path] = _Staged(output, hidden, digest, len(content))
@@ -156,7 +158,7 @@ class Claim:
         outputs = [
             output
             for output in self.outputs
-            if new_paths[output] or not any(map(output.objection, output.existing()))
+            if new_paths[output] or not any(map(output.find_objection, output.list_existing()))
         ]
         recording, restoring = [], []
         for output in outputs:
@@ -164,7 +166,9 @@ class Claim:
             restoring += self._copy_records(output)
         require_replaceable(outputs, self.overwrite)
         leaving = [
-            (path, unfinished_path(output.path)) for output in outputs for path in output.existing()
+            (path, name_unfinished(output.path))
+            for output in outputs
+            for path in output.list_existing()
         ]
         for path, _ in leaving:
             if path in self._staged:
@@ -180,11 +184,11 @@ class Claim:
             raise
         recorded = {record for _, record in recording}
         self._to_delete += [aside for _, aside in leaving]
-        self._to_delete += {record_path(path) for path, _ in leaving} - recorded
+        self._to_delete += {locate_record(path) for path, _ in leaving} - recorded
 
     def _copy_records(self, output: Output) -> list[tuple[Path, Path]]:
         """Old records stay in place, where other shards read them, so a way back needs copies."""
-        records = filter(Path.is_file, map(record_path, output.existing()))
+        records = filter(Path.is_file, map(locate_record, output.list_existing()))
         return [
             (self._write_hidden(output, each.read_bytes(), output.path), each) for each in records
         ]
@@ -199,7 +203,7 @@ class Claim:
         if not paths and scene and not isinstance(output, Slices):
             records[output.path] = Record(output.kind, None, None, scene, settings)
         renames = [
-            (self._write_hidden(output, record.encode(), path), record_path(path))
+            (self._write_hidden(output, record.encode(), path), locate_record(path))
             for path, record in records.items()
         ]
         if renames:
@@ -208,10 +212,10 @@ class Claim:
 
     def _write_hidden(self, output: Output, content: bytes, path: Path) -> Path:
         """Libraries encode into memory: some of their own writers overlook a disk that is full."""
-        hidden = unfinished_path(output.path)
+        hidden = name_unfinished(output.path)
         self._to_delete.append(hidden)
         hidden.parent.mkdir(parents=True, exist_ok=True)
-        with blaming(path):
+        with blame_path(path):
             hidden.write_bytes(content)
         return hidden
 

@@ -7,11 +7,11 @@ from collections.abc import Collection, Mapping, Sequence
 from enum import IntEnum
 from pathlib import Path
 
-from sanet.errors import listing
+from sanet.errors import join_names
 from sanet.io.formats import STACK_SUFFIXES
 from sanet.io.names import is_visible
 from sanet.progress import log
-from sanet.results.records import EDITS, Kind, kind_of, read_record
+from sanet.results.records import EDITS, Kind, read_kind, read_record
 from sanet.results.sources import digest_file
 
 SCENE_KINDS: tuple[Kind, ...] = "fusion", "image", "slice"
@@ -30,12 +30,12 @@ class Rank(IntEnum):
 RESULT_RANKS = Rank.SCENE_RESULT, Rank.OTHER_RESULT
 
 
-def rank_of(path: Path) -> Rank:
+def rank_path(path: Path) -> Rank:
     """A file's rank; or a folder's, which is that of the likeliest picture anywhere in it."""
     if not path.is_dir():
         if path.suffix.lower() not in STACK_SUFFIXES:
             return Rank.NO_PICTURE
-        kind = kind_of(path)
+        kind = read_kind(path)
         if kind is None:
             return Rank.ORIGINAL
         return Rank.SCENE_RESULT if kind in (*SCENE_KINDS, "label") else Rank.OTHER_RESULT
@@ -43,7 +43,7 @@ def rank_of(path: Path) -> Rank:
     for folder, inner, names in os.walk(path, followlinks=True):
         inner[:] = filter(is_visible, inner)
         for name in filter(is_visible, names):
-            best = min(best, rank_of(Path(folder, name)))
+            best = min(best, rank_path(Path(folder, name)))
             if best == Rank.ORIGINAL:
                 return best
     return best
@@ -51,12 +51,12 @@ def rank_of(path: Path) -> Rank:
 
 def choose_likeliest(files: Sequence[Path]) -> list[Path]:
     """The originals; if there are none, the results that show scenes; or else all the rest."""
-    return _keep_likeliest({file: kind_of(file) for file in files})
+    return _keep_likeliest({file: read_kind(file) for file in files})
 
 
 def choose_photographs(files: Sequence[Path]) -> list[Path]:
     """As `choose_likeliest`; but where most are our fusions, the others are retouched ones."""
-    kinds = {file: kind_of(file) for file in files}
+    kinds = {file: read_kind(file) for file in files}
     counts = Counter(kinds.values())
     if counts["fusion"] > counts[None]:
         return _keep(kinds, {None, "fusion"})
@@ -68,7 +68,7 @@ def choose_slices(files: Sequence[Path]) -> list[Path]:
 
     An editor may drop our tag. Such slices are then the fewer, or still have the set's names.
     """
-    kinds = {file: kind_of(file) for file in files}
+    kinds = {file: read_kind(file) for file in files}
     counts = Counter(kinds.values())
     stems = [file.stem for file in files if kinds[file] in (None, "slice")]
     forms = {re.sub(r"\d", "0", stem) for stem in stems}
@@ -80,14 +80,14 @@ def choose_slices(files: Sequence[Path]) -> list[Path]:
 
 def choose_images(files: Sequence[Path]) -> list[Path]:
     """A data set's images. They may be fusions, or any results if there is nothing else."""
-    kinds = {file: kind_of(file) for file in files}
+    kinds = {file: read_kind(file) for file in files}
     wanted = {None, *SCENE_KINDS}
     return _keep(kinds, wanted) if wanted & set(kinds.values()) else list(files)
 
 
 def choose_kinds(files: Sequence[Path], kinds: Collection[str]) -> list[Path]:
     """The originals, and the results of these kinds."""
-    return _keep({file: kind_of(file) for file in files}, {None, *kinds})
+    return _keep({file: read_kind(file) for file in files}, {None, *kinds})
 
 
 def choose_truths(files: Sequence[Path]) -> list[Path]:
@@ -95,14 +95,14 @@ def choose_truths(files: Sequence[Path]) -> list[Path]:
     masks = choose_kinds(files, {"label", "mask"})
     predicted = set(filter(_is_uncorrected_prediction, masks))
     if predicted:
-        names = listing([mask for mask in masks if mask in predicted], 3)
+        names = join_names([mask for mask in masks if mask in predicted], 3)
         log.info("Left out, as sanet's own predictions are no truth unless named: %s", names)
     return [mask for mask in masks if mask not in predicted]
 
 
 def say_left_out(results: Sequence[Path]) -> None:
     if results:
-        log.info("Left out, as sanet's own results: %s", listing(results, 3))
+        log.info("Left out, as sanet's own results: %s", join_names(results, 3))
 
 
 def _keep_likeliest(kinds: Mapping[Path, str | None]) -> list[Path]:

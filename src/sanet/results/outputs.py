@@ -15,9 +15,9 @@ from sanet.errors import SanetError
 from sanet.io.decoding import open_frames
 from sanet.io.encoding import WRITABLE
 from sanet.io.marks import read_mark
-from sanet.io.names import files_in
+from sanet.io.names import list_files
 from sanet.io.writing import write_bytes
-from sanet.results.records import EDITS, Kind, Record, kind_of, read_record, record_path
+from sanet.results.records import EDITS, Kind, Record, locate_record, read_kind, read_record
 from sanet.results.sources import Source, digest_file
 
 Status = Literal["current", "edited", "outdated", "due"]
@@ -42,20 +42,20 @@ class Output:
         """As a record gives them back. Another version may compute otherwise."""
         return json.loads(json.dumps({"version": __version__, **self.settings}))
 
-    def existing(self) -> list[Path]:
+    def list_existing(self) -> list[Path]:
         """The files that writing it would replace."""
         return [self.path] if os.path.lexists(self.path) else []
 
     def status(self) -> Status:
         """Decodes no input, and reads none whose size and times are as recorded."""
-        if self.existing():
+        if self.list_existing():
             return self._status_of(self.path)
         record = read_record(self.path)
         rightly_absent = record and record.digest is None and self._is_current(record)
         return "current" if rightly_absent else "due"
 
-    def objection(self, path: Path) -> str | None:
-        """Why one of the `existing` files is not ours to replace; None if it is."""
+    def find_objection(self, path: Path) -> str | None:
+        """Why one of the existing files is not ours to replace; None if it is."""
         if path.is_symlink():
             return "is a link"
         status = path.stat()
@@ -80,14 +80,14 @@ class Output:
 
     def renew_records(self) -> None:
         """Note where a moved or copied source lies now, so that it need not be read again."""
-        for path in self.existing():
+        for path in self.list_existing():
             record = read_record(path)
             if not (self.source and record and record.scene):
                 continue
             if record.scene.stamp != self.source.stamp and self.source.has_content_of(record.scene):
                 renewed = replace(record, scene=self.source.read_origin())
                 with suppress(OSError):  # a folder may be read-only
-                    write_bytes(record_path(path), renewed.encode())
+                    write_bytes(locate_record(path), renewed.encode())
 
     def _status_of(self, path: Path) -> Status:
         record = read_record(path)
@@ -113,7 +113,7 @@ class Output:
             open_frames(path)[0].decode(1)
         except SanetError:
             return False
-        return kind_of(path) == self.kind
+        return read_kind(path) == self.kind
 
     def _is_current(self, record: Record) -> bool:
         settings = {key: value for key, value in record.settings.items() if key != EDITS}
@@ -146,15 +146,15 @@ class Slices(Output):
         digits = len(self.path.stem) - len(prefix)
         return self.path.with_stem(f"{prefix}{number:0{digits}}")
 
-    def existing(self) -> list[Path]:
+    def list_existing(self) -> list[Path]:
         """The earlier set, however long, and any other file under one of the new set's names."""
         if not self.path.parent.is_dir():
             return []
-        return [path for path in files_in(self.path.parent, WRITABLE) if self._replaces(path)]
+        return [path for path in list_files(self.path.parent, WRITABLE) if self._replaces(path)]
 
     def status(self) -> Status:
         """One slice that is missing or due makes the whole set due, so two runs never mix."""
-        statuses = {path: self._status_of(path) for path in self.existing()}
+        statuses = {path: self._status_of(path) for path in self.list_existing()}
         if not statuses or "due" in statuses.values():
             return "due"
         for record in map(read_record, statuses):
@@ -169,6 +169,6 @@ class Slices(Output):
         if not digits:
             return False
         number = int(digits[0])
-        if path.stem == self.path_of(number).stem and kind_of(path) == self.kind:
+        if path.stem == self.path_of(number).stem and read_kind(path) == self.kind:
             return True
         return path == self.path_of(number) and number < self.count()

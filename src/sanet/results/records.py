@@ -61,13 +61,13 @@ class Record:
         return json.dumps({"format": RECORD_FORMAT, **vars(self), "scene": scene}).encode()
 
 
-def record_path(result: Path) -> Path:
-    return Path(_locate_record(result))
+def locate_record(result: Path) -> Path:
+    return Path(_join_record_path(result))
 
 
 def read_record(result: Path) -> Record | None:
     """The record of what we last wrote under this name. A damaged record counts as none."""
-    with suppress(*_UNREADABLE), open(_locate_record(result), "rb") as file:
+    with suppress(*_UNREADABLE), open(_join_record_path(result), "rb") as file:
         fields = json.load(file)
         require_known_format(result, fields["format"], RECORD_FORMAT)
         del fields["format"]
@@ -79,7 +79,7 @@ def read_record(result: Path) -> Record | None:
     return None
 
 
-def kind_of(path: Path) -> str | None:
+def read_kind(path: Path) -> str | None:
     """The kind of result that a file is, edited or not; None if it is no result.
 
     A picture that was copied away from its record still names its kind in its Software tag.
@@ -104,7 +104,7 @@ def _may_be(path: Path, kind: Kind) -> bool:
     return True
 
 
-def _locate_record(result: Path) -> str:
+def _join_record_path(result: Path) -> str:
     """As text, since making a `Path` takes longer than reading the record."""
     folder, name = os.path.split(result)
     if len(os.fsencode(name + SUFFIX)) > LONGEST_NAME:

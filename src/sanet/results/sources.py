@@ -37,20 +37,20 @@ class Source:
         """A digest of where the scene lies."""
         if not self.pictures:
             return digest_value(self.name)
-        place = place_of(self.pictures)
+        place = locate_scene(self.pictures)
         # A file that is a link, as data managers make them, points elsewhere after each change.
-        real = os.path.realpath(place) if len(self.pictures) > 1 else _in_real_folder(place)
+        real = os.path.realpath(place) if len(self.pictures) > 1 else _resolve_folder(place)
         return digest_value([self.name, os.path.normcase(real)])
 
     @cached_property
     def stamp(self) -> str:
         """While this digest of sizes and times stays the same, the files need not be read."""
-        return digest_value([self.place, *((file.name, _stamp(file)) for file in self.files)])
+        return digest_value([self.place, *((file.name, _read_stamp(file)) for file in self.files)])
 
     @cached_property
     def file_digests(self) -> list[str | None]:
         """None stands for a file that cannot be read."""
-        return [_digest_input(file.absolute(), _stamp(file)) for file in self.files]
+        return [_digest_input(file.absolute(), _read_stamp(file)) for file in self.files]
 
     @cached_property
     def content(self) -> str:
@@ -70,7 +70,7 @@ class Source:
         return origin.place == self.place or self.has_content_of(origin)
 
 
-def place_of(pictures: Sequence[Path]) -> Path:
+def locate_scene(pictures: Sequence[Path]) -> Path:
     """Where a scene lies: its one file, or its slices' folder."""
     return pictures[0] if len(pictures) == 1 else pictures[-1].parent
 
@@ -85,11 +85,11 @@ def digest_value(value: object) -> str:
     return hashlib.sha256(ascii(value).encode()).hexdigest()[:32]
 
 
-def _in_real_folder(file: Path) -> str:
+def _resolve_folder(file: Path) -> str:
     return os.path.join(os.path.realpath(file.parent), file.name)
 
 
-def _stamp(path: Path) -> tuple[int, ...]:
+def _read_stamp(path: Path) -> tuple[int, ...]:
     """A copy can keep the time of modification, but not the time of change."""
     with suppress(OSError):
         status = path.stat()

@@ -13,7 +13,7 @@ from sanet.io.picture import Floats, Pixels, from_unit
 from sanet.simulation.lens import Surface, render
 
 
-def sweep(
+def simulate_sweep(
     image: Pixels,
     surfaces: Sequence[Surface],
     random: Generator,
@@ -29,19 +29,19 @@ def sweep(
     focus = np.linspace(random.uniform(0.85, 1.1), random.uniform(-0.1, 0.1), slices)
     noise = random.uniform(0, 0.002 if clear else 0.01) * min(1, side / 352)
     flicker = random.uniform(0, 0.04)
-    shake = side * random.uniform(0, 0.002) * (random.random() < 0.4)
+    shake = side * random.uniform(0, 0.002)
+    if random.random() >= 0.4:
+        shake = 0
     frames = [
-        from_unit(_recorded(light, random, noise, flicker, shake))
+        from_unit(_record(light, random, noise, flicker, shake))
         for light in render(image, surfaces, focus, aperture)
     ]
     quality = int(random.integers(80, 98))
     compressed = random.random() < 0.3 and not clear
-    return [_as_jpeg(frame, quality) for frame in frames] if compressed else frames
+    return [_compress(frame, quality) for frame in frames] if compressed else frames
 
 
-def _recorded(
-    light: Floats, random: Generator, noise: float, flicker: float, shake: float
-) -> Floats:
+def _record(light: Floats, random: Generator, noise: float, flicker: float, shake: float) -> Floats:
     height, width = light.shape[:2]
     if shake:
         shift = np.column_stack([np.eye(2), random.normal(0, shake, 2)])
@@ -52,7 +52,7 @@ def _recorded(
     return light * np.float32(1 + random.normal(0, flicker)) + cv2.merge([grain] * 3)
 
 
-def _as_jpeg(pixels: Pixels, quality: int) -> Pixels:
+def _compress(pixels: Pixels, quality: int) -> Pixels:
     file = io.BytesIO()
     Image.fromarray(pixels).save(file, "JPEG", quality=quality)
     return np.asarray(Image.open(file))

@@ -9,7 +9,7 @@ import numpy as np
 
 from sanet.io.picture import Floats, Pixels, Size, to_unit
 from sanet.optics.defocus import GAMMA, blend_levels, blur_by_levels
-from sanet.optics.inpainting import fill
+from sanet.optics.inpainting import inpaint
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def render(
     layers = []
     hidden = np.zeros(image.shape[:2], np.float32)
     for surface in reversed(surfaces):
-        colour = fill(light, 1 - hidden) if hidden.any() else light
+        colour = inpaint(light, 1 - hidden) if hidden.any() else light
         premultiplied = np.dstack([colour * surface.coverage[..., None], surface.coverage])
         layers.append((surface.disparity, blur_by_levels(premultiplied, aperture)))
         hidden = np.maximum(hidden, surface.coverage)
@@ -48,7 +48,7 @@ def render(
         yield np.clip(cv2.cvtColor(canvas, cv2.COLOR_RGBA2RGB), 0, 1) ** np.float32(1 / GAMMA)
 
 
-def layers_of(disparity: Floats, count: int = 5) -> list[Surface]:
+def cut_layers(disparity: Floats, count: int = 5) -> list[Surface]:
     """Cut a measured disparity map, (H, W) in 0..1, into surfaces that occlude one another."""
     return [
         Surface((disparity >= far).astype(np.float32), np.clip(disparity, far, near))
@@ -56,13 +56,13 @@ def layers_of(disparity: Floats, count: int = 5) -> list[Surface]:
     ]
 
 
-def disparity_of(measured: Floats, size: Size, is_depth: bool) -> Floats:
+def to_disparity(measured: Floats, size: Size, is_depth: bool) -> Floats:
     """A map (H, W) at `size`, stretched to 0..1. Where it is 0 it is unknown, and is filled."""
     known = measured > 0
     values = (
         np.reciprocal(measured, out=np.zeros_like(measured), where=known) if is_depth else measured
     )
-    values = fill(values[..., None], known.astype(np.float32))[..., 0]
+    values = inpaint(values[..., None], known.astype(np.float32))[..., 0]
     values = cv2.resize(values, size, interpolation=cv2.INTER_NEAREST_EXACT)
     far, near = np.quantile(values, [0.01, 0.99]).tolist()
     return np.clip((values - far) / max(near - far, 1e-6), 0, 1)

@@ -20,7 +20,7 @@ DECOY_CHANCE = 0.25
 MOST_PARTS = 5
 
 
-def stage(
+def stage_scene(
     mask: Floats,
     random: Generator,
     staging: Staging | None = None,
@@ -33,30 +33,38 @@ def stage(
     With a `staging`, every part of the subject stands that way. Each of `things` gets a depth of
     its own. What is `near` lies before all else, and a decoy is a plain shape that does so too.
     """
-    main = staging or _staging(random)
+    main = staging or _choose_staging(random)
     depth = 0.55 if main == "apart" else 1
     has_near = near is not None and near.any()
     scale = random.uniform(0.15, 0.8) if has_near else 1
-    background = _background(mask.shape, random, depth)
+    background = _draw_background(mask.shape, random, depth)
     surfaces = [Surface(np.ones_like(mask), background * scale)]
     for thing in things:
-        distance = random.uniform(0, 1) if random.random() < 0.5 else _foot(thing, background)
-        surfaces.append(Surface(thing * (1 - mask), _body(thing, distance, random) * scale))
+        distance = random.uniform(0, 1) if random.random() < 0.5 else _find_foot(thing, background)
+        surfaces.append(Surface(thing * (1 - mask), _shape_body(thing, distance, random) * scale))
     if mask.max() > 0.5 and staging != "flat":
-        surfaces.append(Surface(mask, _subject(mask, background, main, staging, random) * scale))
-    surfaces[1:] = sorted(surfaces[1:], key=_distance)
+        surfaces.append(
+            Surface(mask, _place_subject(mask, background, main, staging, random) * scale)
+        )
+    surfaces[1:] = sorted(surfaces[1:], key=_average_disparity)
     if near is not None and has_near:
-        surfaces.append(Surface(near, _body(near, random.uniform(0.75, 1), random)))
+        surfaces.append(Surface(near, _shape_body(near, random.uniform(0.75, 1), random)))
     if random.random() < decoy_chance:
-        shape = plain_shape(mask.shape, random) if random.random() < 0.7 else _blob(mask, random)
+        shape = (
+            draw_plain_shape(mask.shape, random)
+            if random.random() < 0.7
+            else _draw_blob(mask, random)
+        )
         coverage = shape * (1 - mask) if random.random() < 0.7 else shape
         # As often as not the subject stands on it, as on a table.
-        level = _distance(surfaces[-1]) if random.random() < 0.5 else random.uniform(0.75, 1)
-        surfaces.append(Surface(coverage, _body(shape, level, random)))
+        level = (
+            _average_disparity(surfaces[-1]) if random.random() < 0.5 else random.uniform(0.75, 1)
+        )
+        surfaces.append(Surface(coverage, _shape_body(shape, level, random)))
     return surfaces
 
 
-def plain_shape(shape: tuple[int, ...], random: Generator) -> Floats:
+def draw_plain_shape(shape: tuple[int, ...], random: Generator) -> Floats:
     """What lies before a subject without being one: a table's edge, a rim, or rails."""
     rows = np.linspace(-0.5, 0.5, shape[0], dtype=np.float32)[:, None]
     columns = np.linspace(-0.5, 0.5, shape[1], dtype=np.float32)
@@ -74,17 +82,17 @@ def plain_shape(shape: tuple[int, ...], random: Generator) -> Floats:
     return np.clip(0.5 + out * max(shape), 0, 1).astype(np.float32)
 
 
-def bumps(shape: tuple[int, ...], random: Generator, cells: int) -> Floats:
+def draw_bumps(shape: tuple[int, ...], random: Generator, cells: int) -> Floats:
     """Smooth noise (H, W) in about -1..1."""
     coarse = random.uniform(-1, 1, (cells, cells)).astype(np.float32)
     return cv2.resize(coarse, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC)
 
 
-def _staging(random: Generator) -> Staging:
+def _choose_staging(random: Generator) -> Staging:
     return list(STAGINGS)[random.choice(len(STAGINGS), p=list(STAGINGS.values()))]
 
 
-def _subject(
+def _place_subject(
     mask: Floats, background: Floats, main: Staging, stated: Staging | None, random: Generator
 ) -> Floats:
     """The disparity of each part, carried on to the places nearest to it."""
@@ -97,13 +105,13 @@ def _subject(
         if disparity is not None and areas[part] < 0.003 * mask.size:
             break
         own = inside & (parts == part)
-        staging = main if disparity is None or stated else _staging(random)
+        staging = main if disparity is None or stated else _choose_staging(random)
         if staging == "apart":
             least = min(float(background[own].max()) + 0.15, 0.9)
-            placed = _body(own, random.uniform(least, 0.95), random)
+            placed = _shape_body(own, random.uniform(least, 0.95), random)
             placed = np.maximum(placed, background + 0.1)
         elif staging == "grounded":
-            placed = np.maximum(_body(own, _foot(own, background), random), background)
+            placed = np.maximum(_shape_body(own, _find_foot(own, background), random), background)
         else:
             placed = background + random.uniform(0, 0.08)
         disparity = placed if disparity is None else np.where(parts == part, placed, disparity)
@@ -111,29 +119,29 @@ def _subject(
     return disparity.clip(0, 1)
 
 
-def _body(coverage: Floats, distance: float, random: Generator) -> Floats:
+def _shape_body(coverage: Floats, distance: float, random: Generator) -> Floats:
     """Disparity about `distance`, with a depth of its own: a lean, relief, and perhaps a step."""
     left, top, width, height = cv2.boundingRect((coverage > 0.5).astype(np.uint8))
     rows = (np.arange(coverage.shape[0], dtype=np.float32)[:, None] - top) / (height + 1) - 0.5
     columns = (np.arange(coverage.shape[1], dtype=np.float32) - left) / (width + 1) - 0.5
     down, across = random.normal(0, 1, 2).tolist()
-    form = down * rows + across * columns + 0.5 * bumps(coverage.shape, random, 6)
+    form = down * rows + across * columns + 0.5 * draw_bumps(coverage.shape, random, 6)
     if random.random() < 0.3:
-        form += np.sign(bumps(coverage.shape, random, 5)) * random.uniform(0.3, 1)
+        form += np.sign(draw_bumps(coverage.shape, random, 5)) * random.uniform(0.3, 1)
     return np.clip(distance + 0.3 * random.random() ** 2 * form, 0, 1)
 
 
-def _foot(coverage: Floats, background: Floats) -> float:
+def _find_foot(coverage: Floats, background: Floats) -> float:
     """The ground's disparity where a thing stands on it."""
     left, top, width, height = cv2.boundingRect((coverage > 0.5).astype(np.uint8))
     return float(background[top + height - 1, left + width // 2])
 
 
-def _distance(surface: Surface) -> float:
+def _average_disparity(surface: Surface) -> float:
     return float((surface.disparity * surface.coverage).sum() / (surface.coverage.sum() + 1e-6))
 
 
-def _background(shape: tuple[int, ...], random: Generator, nearest: float) -> Floats:
+def _draw_background(shape: tuple[int, ...], random: Generator, nearest: float) -> Floats:
     """A far wall, ground that slopes up to it, and some unevenness."""
     rows = np.linspace(0, 1, shape[0], dtype=np.float32)[:, None]
     columns = np.linspace(-0.5, 0.5, shape[1], dtype=np.float32)
@@ -141,13 +149,13 @@ def _background(shape: tuple[int, ...], random: Generator, nearest: float) -> Fl
     ground = np.maximum(rows + random.normal(0, 0.25) * columns - horizon, 0) / (1 - horizon)
     wall = random.uniform(0, 0.3 * nearest)
     disparity = wall + random.uniform(0.1, 1) * (nearest - wall) * ground
-    return np.clip(disparity + random.uniform(0, 0.15) * bumps(shape, random, 4), 0, 1)
+    return np.clip(disparity + random.uniform(0, 0.15) * draw_bumps(shape, random, 4), 0, 1)
 
 
-def _blob(like: Floats, random: Generator) -> Floats:
+def _draw_blob(like: Floats, random: Generator) -> Floats:
     """An outline that could be an object's, anywhere in the frame."""
     rows = np.linspace(0, 1, like.shape[0])[:, None] - random.uniform(0.2, 1)
     columns = np.linspace(0, 1, like.shape[1]) - random.uniform(0.1, 0.9)
     radius = np.hypot(rows / random.uniform(0.15, 0.45), columns / random.uniform(0.15, 0.45))
-    wobble = 0.4 * bumps(like.shape, random, 6) + 0.15 * bumps(like.shape, random, 16)
+    wobble = 0.4 * draw_bumps(like.shape, random, 6) + 0.15 * draw_bumps(like.shape, random, 16)
     return (radius + wobble < 1).astype(np.float32)

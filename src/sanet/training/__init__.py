@@ -1,1 +1,1 @@
-"""Recipes, augmentation and the Lightning loop. Needs the `train` extra."""
+"""Recipes, runs and the one loop. Each folder here is one task: a way to train a network."""

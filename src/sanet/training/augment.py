@@ -44,20 +44,20 @@ class Geometry:
         image = ImageOps.mirror(image) if self.flip else image
         return np.asarray(image.rotate(self.degrees, Image.Resampling.BICUBIC))
 
-    def applied_to(self, picture: Picture) -> Picture:
+    def apply_lazily(self, picture: Picture) -> Picture:
         return Picture(
             picture.label, picture.size, lambda side: Raster(self.apply(picture.read(side)))
         )
 
 
-def recoloured(pixels: Pixels, random: Generator) -> Pixels:
+def jitter_colours(pixels: Pixels, random: Generator) -> Pixels:
     image = Image.fromarray(pixels)
     for enhance, least, most in ENHANCEMENTS:
         image = enhance(image).enhance(random.uniform(least, most))
     return np.asarray(image)
 
 
-def speckled(mask: Pixels, random: Generator) -> Pixels:
+def speckle(mask: Pixels, random: Generator) -> Pixels:
     noisy = mask.copy()
     places = random.integers(mask.size, size=int(SPECKLED_SHARE * mask.size))
     noisy.flat[places] = 255 * random.integers(2, size=len(places))

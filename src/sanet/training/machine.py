@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from sanet.errors import SanetError
-from sanet.nn.devices import torch_device
+from sanet.nn.devices import choose_device
 from sanet.training.recipe import Precision, Recipe
 
 
@@ -26,19 +26,22 @@ class Machine:
 
     @property
     def processes(self) -> int:
+        """How many train at once."""
         return self.devices * self.nodes
 
     @property
     def loaders(self) -> int:
+        """`workers`, or its default."""
         if self.workers is not None:
             return self.workers
-        on_cpu = torch_device(self.device).type == "cpu"
+        on_cpu = choose_device(self.device).type == "cpu"
         return 0 if on_cpu else min(8, (os.cpu_count() or 1) // self.devices)
 
-    def precision(self, recipe: Recipe) -> Precision:
+    def choose_precision(self, recipe: Recipe) -> Precision:
+        """The recipe's precision, with "auto" settled for this device."""
         if recipe.precision != "auto":
             return recipe.precision
-        kind = torch_device(self.device).type
+        kind = choose_device(self.device).type
         if kind == "cuda":
             native = torch.cuda.is_bf16_supported(including_emulation=False)
         else:
@@ -46,23 +49,29 @@ class Machine:
         return "bf16-mixed" if native else "32-true"
 
     def require_able(self, recipe: Recipe) -> None:
-        shares, kind = self.processes * recipe.accumulate, torch_device(self.device).type
+        """Raise SanetError unless these devices are here, and can share the recipe's batches."""
+        shares, kind = self.processes * recipe.accumulate, choose_device(self.device).type
         if recipe.batch_size % shares:
             raise SanetError(
-                f"batch_size {recipe.batch_size} does not divide among {shares} shares "
-                "(devices x nodes x accumulate); set it to a multiple"
+                f"batch_size {recipe.batch_size} does not divide among {shares} shares (devices x "
+                "nodes x accumulate)",
+                "set it to a multiple",
             )
         present = {"cuda": torch.cuda.device_count(), "mps": 1}.get(kind, self.devices)
         if self.devices > present:
-            raise SanetError(f"{self.devices} {kind} devices are asked for; use the {present} here")
-        if launched() not in (1, self.processes) or launched() < self.nodes:
             raise SanetError(
-                f"{launched()} processes were started, for {self.nodes} nodes of {self.devices} "
-                "devices; start one for each device, with srun --ntasks-per-node or torchrun"
+                f"{self.devices} {kind} devices are asked for", f"use the {present} here"
+            )
+        launched = count_launched()
+        if launched not in (1, self.processes) or launched < self.nodes:
+            raise SanetError(
+                f"{launched} processes were started, for {self.nodes} nodes of {self.devices} "
+                "devices",
+                "start one for each device, with srun --ntasks-per-node or torchrun",
             )
 
 
-def launched() -> int:
+def count_launched() -> int:
     """How many processes torchrun or srun has started. A batch script itself is only one."""
     if "TORCHELASTIC_RUN_ID" in os.environ:
         return int(os.environ["WORLD_SIZE"])
@@ -70,4 +79,6 @@ def launched() -> int:
 
 
 def is_first_process() -> bool:
-    return launched() == 1 or int(os.environ.get("RANK", os.environ.get("SLURM_PROCID", 0))) == 0
+    return (
+        count_launched() == 1 or int(os.environ.get("RANK", os.environ.get("SLURM_PROCID", 0))) == 0
+    )

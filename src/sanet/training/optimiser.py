@@ -57,15 +57,15 @@ class Muon(torch.optim.AdamW):
         state = self.state[weights] or {"momentum": 0 * gradient, "step": torch.tensor(0.0)}
         self.state[weights] = state
         momentum = state["momentum"].lerp_(gradient, 1 - MOMENTUM)
-        update = _orthogonalised(gradient.lerp(momentum, MOMENTUM).flatten(1).to(self.dtype))
+        update = _orthogonalise(gradient.lerp(momentum, MOMENTUM).flatten(1).to(self.dtype))
         size = rate * ADAM_SIZE * max(update.shape) ** 0.5
         weights.mul_(1 - rate * decay).sub_(update.reshape(weights.shape), alpha=size)
 
 
-def _orthogonalised(matrix: Tensor) -> Tensor:
+def _orthogonalise(matrix: Tensor) -> Tensor:
     """All singular values brought near 1, by five Newton-Schulz steps."""
     if matrix.shape[0] > matrix.shape[1]:
-        return _orthogonalised(matrix.T).T
+        return _orthogonalise(matrix.T).T
     matrix = matrix / (matrix.norm() + 1e-7)
     for _ in range(5):
         gram = matrix @ matrix.T

@@ -5,40 +5,27 @@ import io
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import torch
 from filelock import FileLock, Timeout
 
 from sanet.datasets.discovery import DRAWN
-from sanet.errors import SanetError, listing, require_known_format, unreadable
-from sanet.io.writing import encode_text, write_bytes, write_text
-from sanet.models.families import upgraded
-from sanet.models.files import NAMES
+from sanet.errors import SanetError, blame_file, join_names, require_known_format
+from sanet.io.writing import encode_text, write_text
+from sanet.models.files import SHIPPED_NAMES, read_card
+from sanet.models.migrations import upgrade_architecture
 from sanet.progress import log
 from sanet.results.claims import Claim
 from sanet.results.outputs import Output
 from sanet.results.records import read_record
+from sanet.training.checkpoint import RUN_FORMAT, Checkpoint
+from sanet.training.loading import change_recipe, find_unused, make_recipe
 from sanet.training.machine import is_first_process
-from sanet.training.recipe import Recipe, recipe_of
+from sanet.training.recipe import Recipe, flatten
+from sanet.training.signals import RESUME
 from sanet.training.splits import SPLIT_SEED, Splits
-from sanet.training.stages import stage_at
-
-RUN_FORMAT = 3
-
-
-@dataclass
-class Progress:
-    epoch: int = 0
-    batch: int = 0
-    """Optimiser steps done in this epoch."""
-    loss_sum: float = 0
-    history: list[dict[str, float]] = field(default_factory=list)
-    """One row of log.csv for each finished epoch."""
-    start: dict[str, float] = field(default_factory=dict)
-    """The validation scores of the model that the run started from."""
+from sanet.training.validation import describe_change
 
 
 @dataclass(frozen=True)
@@ -63,35 +50,34 @@ class Run:
         return self.folder / "run.json"
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
+    def lock(self) -> Iterator[None]:
         """The system lets go of the lock when its process ends, however that happens."""
         try:
             with FileLock(self.folder / ".lock", timeout=0):
                 yield
         except Timeout:
             raise SanetError(
-                f"{self.folder}: another process is training it; wait, or choose another folder"
+                f"{self.folder}: another process is training it", "wait, or choose another folder"
             ) from None
 
-    def as_begun(self, recipe: Recipe) -> Recipe:
+    def carry_on(self, recipe: Recipe) -> Recipe:
         """The recipe, with what a run here must keep even though releases or its epochs change."""
         if not self.record.exists():
             return recipe
-        begun, stated, _ = self._recorded()
+        begun, stated, _ = self._read_record()
+        kept = {}
         if begun.model.kind == recipe.model.kind:
-            own_start = recipe.start_from in NAMES and self.checkpoint.exists()
-            recipe = recipe.with_settings(
-                {
-                    key: value
-                    for key, value in begun.settings().items()
-                    if key.startswith("model.")
-                    and key != "model.input_size"
-                    and (own_start or key not in stated)
-                }
-            )
-        if recipe.epochs > begun.epochs and recipe.photograph_share == begun.photograph_share:
-            return recipe.with_settings({"photograph_share": _extended_share(begun, recipe.epochs)})
-        return recipe
+            # Its release may have lacked some of today's keys, or have shipped another model.
+            began_shipped = recipe.start_from in SHIPPED_NAMES and self.checkpoint.exists()
+            for key, value in begun.model.model_dump(exclude={"input_size"}).items():
+                if began_shipped or f"model.{key}" not in stated:
+                    kept[f"model.{key}"] = value
+        if recipe.epochs > begun.epochs:
+            before, asked = begun.as_settings(), recipe.as_settings()
+            for key, value in begun.extend(recipe.epochs).as_settings().items():
+                if value != before[key] and asked.get(key) == before[key]:
+                    kept[key] = value
+        return change_recipe(recipe, kept)
 
     def claim(self, recipe: Recipe, splits: Splits) -> None:
         """Start a run here, or make sure that the one here is the same."""
@@ -102,30 +88,18 @@ class Run:
         if self.record.exists():
             self._require_same(recipe, scenes)
         elif self.folder.exists() and any(self.folder.glob("[!.]*")):
-            raise SanetError(f"{self.folder}: holds files but no run; choose an empty folder")
+            raise SanetError(f"{self.folder}: holds files but no run", "choose an empty folder")
         else:
-            record = {"format": RUN_FORMAT, "recipe": recipe.settings(), "scenes": scenes}
+            record = {"format": RUN_FORMAT, "recipe": recipe.as_settings(), "scenes": scenes}
             write_text(self.record, json.dumps(record, indent=1))
         if not is_first_process():
             return
-        if objection := _objection(self.result):
-            raise SanetError(f"{self.result}: {objection}; move it away to go on with the run")
+        if objection := _find_objection(self.result):
+            raise SanetError(f"{self.result}: {objection}", "move it away to go on with the run")
         _publish(self.folder / "recipe.toml", encode_text(recipe.as_toml()))
         for name, held_out in splits.held_out.items():
             lines = [f"# Test scenes of {DRAWN} (seed {SPLIT_SEED})", *held_out, ""]
             _publish(self.folder / f"{name}-test.txt", encode_text("\n".join(lines)))
-
-    def save(self, progress: Progress, states: dict[str, Any]) -> None:
-        content = io.BytesIO()
-        torch.save({"format": RUN_FORMAT, "progress": asdict(progress), **states}, content)
-        write_bytes(self.checkpoint, content.getvalue())
-
-    def restore(self) -> tuple[Progress, dict[str, Any]]:
-        if not self.checkpoint.exists():
-            return Progress(), {}
-        with unreadable(self.checkpoint, "delete it to start the run afresh"):
-            states = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
-            return Progress(**states.pop("progress")), states
 
     def write_log(self, history: list[dict[str, float]]) -> None:
         text = io.StringIO()
@@ -135,46 +109,55 @@ class Run:
         _publish(self.folder / "log.csv", encode_text(text.getvalue()))
 
     def finish(self, epochs: int) -> None:
-        if (done := self.restore()[0].epoch) < epochs:
-            raise SanetError(
-                f"{self.folder}: stopped after {done} epochs; the same command resumes"
-            )
+        """Publish the best model as the result, and say what it gained over any starting model."""
+        progress = Checkpoint.read(self.checkpoint).progress
+        if progress.epoch < epochs:
+            raise SanetError(f"{self.folder}: stopped after {progress.epoch} epochs", RESUME)
         _publish(self.result, self.best.read_bytes())
         for leftover in self.folder.glob(".unfinished-*"):
             leftover.unlink(missing_ok=True)
+        if progress.start:
+            for line in describe_change(progress.start, read_card(self.result).scores):
+                log.info(line)
 
-    def _recorded(self) -> tuple[Recipe, set[str], list[list[str]]]:
+    def _read_record(self) -> tuple[Recipe, set[str], list[list[str]]]:
         """The recipe as begun, the keys that its format had, and the scenes' fingerprints."""
-        with unreadable(self.record, "choose another folder"):
+        with blame_file(self.record, "choose another folder"):
             stored = json.loads(self.record.read_text(encoding="utf-8"))
             require_known_format(self.record, stored["format"], RUN_FORMAT, "resume")
-            meant = upgraded({"kind": stored["recipe"]["model.kind"]}, stored["format"])
-            settings = {f"model.{key}": value for key, value in meant.items()} | stored["recipe"]
-            scenes = list(map(list, stored["scenes"]))
-            return recipe_of(settings, self.record), set(stored["recipe"]), scenes
+            stated = stored["recipe"]
+            model = upgrade_architecture({"kind": stated["model.kind"]}, stored["format"])
+            settings = flatten({"model": model}) | stated
+            for key in find_unused(settings, self.record):  # earlier formats ignored these
+                del settings[key]
+            return (
+                make_recipe(settings, self.record),
+                set(stated),
+                list(map(list, stored["scenes"])),
+            )
 
     def _require_same(self, recipe: Recipe, scenes: list[dict[str, str]]) -> None:
-        (begun, _, fingerprints), asked = self._recorded(), recipe.settings()
+        begun, _, fingerprints = self._read_record()
         if recipe.epochs > begun.epochs:
-            share = _extended_share(begun, recipe.epochs)
-            begun = begun.with_settings({"epochs": recipe.epochs, "photograph_share": share})
+            begun = begun.extend(recipe.epochs)
+        asked = recipe.as_settings()
         changes = [
             f"{key} was {value}"
-            for key, value in begun.settings().items()
+            for key, value in begun.as_settings().items()
             if asked.get(key, value) != value
         ]
         if fingerprints != list(map(list, scenes)):
             changes.append("the scenes differ")
         if changes:
             raise SanetError(
-                f"{self.folder}: holds another run ({listing(changes, 4)}); "
-                "train its recipe.toml on its scenes to resume it, or choose another folder"
+                f"{self.folder}: holds another run ({join_names(changes, 4)})",
+                "train its recipe.toml on its scenes to resume it, or choose another folder",
             )
 
 
 def _publish(path: Path, content: bytes) -> None:
     """Write one of the files that users read. Training goes on without one that they changed."""
-    if objection := _objection(path):
+    if objection := _find_objection(path):
         log.info("%s: %s, and so is kept as it is", path, objection)
         return
     output = Output(path, "run")
@@ -182,11 +165,6 @@ def _publish(path: Path, content: bytes) -> None:
         files.write(output, content)
 
 
-def _objection(path: Path) -> str | None:
+def _find_objection(path: Path) -> str | None:
     """Earlier versions kept no records, and their runs must resume."""
-    return Output(path, "run").objection(path) if path.exists() and read_record(path) else None
-
-
-def _extended_share(begun: Recipe, epochs: int) -> float:
-    """Further epochs all go to the last stage."""
-    return stage_at(begun, begun.epochs - 1).epochs.start / epochs
+    return Output(path, "run").find_objection(path) if path.exists() and read_record(path) else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from sanet.datasets import Dataset, Entry
-from sanet.errors import SanetError, listing
+from sanet.errors import Remedy, SanetError, join_names
 from sanet.training.recipe import Recipe
 
 SPLIT_SEED = 0
@@ -25,10 +25,13 @@ class Splits:
     """Each data set in words, for the card."""
 
 
-def split_scenes(datasets: Sequence[Dataset], recipe: Recipe) -> Splits:
+def split_scenes(
+    datasets: Sequence[Dataset], recipe: Recipe, takes_unlabelled: bool = False, copies: int = 1
+) -> Splits:
+    """`copies` is how many samples each training scene gives."""
     splits, pool = Splits(), []
     for dataset in datasets:
-        if recipe.model.photograph_first and _is_unlabelled(dataset):
+        if takes_unlabelled and _is_unlabelled(dataset):
             splits.unlabelled += dataset
             splits.sources.append(f"{dataset.name} ({len(dataset)} more scenes, model-labelled)")
             continue
@@ -36,35 +39,33 @@ def split_scenes(datasets: Sequence[Dataset], recipe: Recipe) -> Splits:
         entries = list(dataset)
         count = recipe.data.draw.get(dataset.name, len(entries))
         if not dataset.split and count < len(entries):
-            entries, rest = drawn(entries, count)
+            entries, rest = draw_entries(entries, count)
             splits.held_out[dataset.name] = [entry.name for entry in rest]
         pool += entries
-        splits.sources.append(_described(dataset, entries))
+        splits.sources.append(_describe(dataset, entries))
     pool = list({entry.files[0].resolve(): entry for entry in pool}.values())
     if 0 < recipe.data.limit < len(pool):
-        pool = drawn(pool, recipe.data.limit)[0]
+        pool = draw_entries(pool, recipe.data.limit)[0]
     share, least = recipe.data.validation, recipe.data.least_validation
     if share and least > 1 and len(pool) < 2 * least:
         raise SanetError(
-            f"{len(pool)} scenes are too few to tell whether training helps; "
-            f"give {2 * least} or more, or lower data.least_validation"
+            f"{len(pool)} scenes are too few to tell whether training helps",
+            f"give {2 * least} or more, or lower data.least_validation",
         )
     count = max(least, round(share * len(pool))) if share else 0
-    splits.validation, splits.training = drawn(pool, count)
-    splits.training, splits.unlabelled = (
-        drawn(entries, round(recipe.data.share * len(entries)))[0]
-        for entries in (splits.training, splits.unlabelled)
-    )
-    mirrored = recipe.data.mirrored and bool(recipe.model.frozen_backbone)
-    if len(splits.training) * (1 + mirrored) < recipe.batch_size:
+    splits.validation, splits.training = draw_entries(pool, count)
+    splits.training = _draw_share(splits.training, recipe.data.share)
+    splits.unlabelled = _draw_share(splits.unlabelled, recipe.data.share)
+    if len(splits.training) * copies < recipe.batch_size:
         raise SanetError(
             f"{len(splits.training)} training scenes with masks do not fill a batch of "
-            f"{recipe.batch_size}; add scenes or lower batch_size"
+            f"{recipe.batch_size}",
+            "add scenes or lower batch_size",
         )
     return splits
 
 
-def drawn(entries: Sequence[Entry], count: int) -> tuple[list[Entry], list[Entry]]:
+def draw_entries(entries: Sequence[Entry], count: int) -> tuple[list[Entry], list[Entry]]:
     """`count` entries at random, and the rest, both in their old order."""
     # RandomState's stream is frozen across NumPy releases.
     chosen = set(np.random.RandomState(SPLIT_SEED).permutation(len(entries))[:count].tolist())
@@ -72,6 +73,10 @@ def drawn(entries: Sequence[Entry], count: int) -> tuple[list[Entry], list[Entry
         [entry for index, entry in enumerate(entries) if index in chosen],
         [entry for index, entry in enumerate(entries) if index not in chosen],
     )
+
+
+def _draw_share(entries: Sequence[Entry], share: float) -> list[Entry]:
+    return draw_entries(entries, round(share * len(entries)))[0]
 
 
 def _is_unlabelled(dataset: Dataset) -> bool:
@@ -83,12 +88,13 @@ def _require_usable(dataset: Dataset, recipe: Recipe) -> None:
     bare = [entry.name for entry in dataset if not entry.stack]
     if bare and recipe.model.reads_stack and not recipe.data.simulate:
         raise SanetError(
-            f"{dataset.root}: {len(bare)} scenes have no stack ({listing(bare, 5)}); "
-            "give --set data.simulate=true; or leave them out with --list"
+            f"{dataset.root}: {len(bare)} scenes have no stack ({join_names(bare, 5)})",
+            "give --set data.simulate=true",
+            Remedy("leave them out with", "--list"),
         )
 
 
-def _described(dataset: Dataset, entries: Sequence[Entry]) -> str:
+def _describe(dataset: Dataset, entries: Sequence[Entry]) -> str:
     bare = sum(not entry.stack for entry in entries)
     remarks = [f"{len(entries)} scenes", *dataset.notes]
     if bare:

@@ -1,63 +1,69 @@
 """Scores on the validation scenes, at the network's own size."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor, nn
-from torch.utils.data import default_collate
+from lightning.fabric import Fabric
+from torch import Tensor, distributed, nn
 
 from sanet.metrics import score_map
-from sanet.progress import tracked
-from sanet.training.samples import Samples
+from sanet.training.task import Key, Samples
 
-Scored = dict[tuple[str, int], dict[str, float]]
-"""By the name of a set of samples, and a scene's number."""
+EXAMPLES = 4
 
 
-def maps_of(network: nn.Module, samples: Samples, inputs: list[Tensor]) -> Tensor:
-    return samples.outputs(network, inputs)[0].float().sigmoid().nan_to_num().cpu()
+class Example(NamedTuple):
+    """A scene for the log's pictures, each (C, h, w)."""
 
-
-def scores_of(saliency: Tensor, mask: Tensor) -> dict[str, float]:
-    return score_map(saliency[0], mask[0] > 0.5).scores
-
-
-def summary(scored: Scored, names: Iterable[str]) -> dict[str, float]:
-    means: dict[str, float] = {}
-    for name in names:
-        rows = [scored[key] for key in sorted(scored) if key[0] == name]
-        means["validation_scenes"] = len(rows)
-        means |= {f"{name}_{key}": float(np.mean([r[key] for r in rows])) for key in ("s", "mae")}
-    return means
+    image: Tensor
+    mask: Tensor
+    saliency: Tensor
 
 
 @torch.no_grad()
-def validated(
-    network: nn.Module, validation: Mapping[str, Samples], device: torch.device
-) -> dict[str, float]:
-    """Outside a run's epochs, in one process."""
-    network.to(device).eval()
-    scored: Scored = {}
-    for name, samples in validation.items():
-        for number in tracked(range(len(samples)), "Scoring the start", len(samples)):
-            inputs, masks, _ = default_collate([samples[0, number]])
-            maps = maps_of(network, samples, [each.to(device) for each in inputs])
-            scored[name, number] = scores_of(maps[0], masks[0])
-    network.cpu()
-    return summary(scored, validation)
+def validate(
+    fabric: Fabric,
+    module: nn.Module,
+    sets: Mapping[str, Samples],
+    load: Callable[[Samples, Sequence[Key]], Iterable[Any]],
+) -> tuple[dict[str, float], list[Example]]:
+    """The mean S and MAE of each set that has scenes. All processes call it, and share the work."""
+    module.eval()
+    if fabric.world_size > 1:  # only the first process's batch norm statistics are saved
+        for buffer in module.buffers():
+            distributed.broadcast(buffer, 0)
+    means: dict[str, float] = {}
+    examples: list[Example] = []
+    for name, samples in sets.items():
+        scores = {}
+        for inputs, masks, numbers in load(samples, [(0, index) for index in range(len(samples))]):
+            with fabric.autocast():
+                maps = module(*inputs)[0].float().sigmoid().nan_to_num().cpu()
+            for image, mask, saliency, number in zip(
+                inputs[0], masks.cpu(), maps, numbers, strict=True
+            ):
+                scores[int(number)] = score_map(saliency[0], mask[0] > 0.5).scores
+                if len(examples) < EXAMPLES:
+                    examples.append(Example(image.cpu(), mask, saliency))
+        if rows := _gather(scores, fabric.world_size):
+            means["validation_scenes"] = len(rows)
+            for key in ("s", "mae"):
+                means[f"{name}_{key}"] = float(np.mean([row[key] for row in rows]))
+    return means, examples
 
 
-def merit(scores: Mapping[str, float]) -> float:
+def rate_merit(scores: Mapping[str, float]) -> float:
     """The mean validation S; without validation all epochs tie, and the last one wins."""
     return float(np.mean([value for key, value in scores.items() if key.endswith("_s")] or [0]))
 
 
-def for_card(scores: Mapping[str, float]) -> dict[str, float]:
+def round_for_card(scores: Mapping[str, float]) -> dict[str, float]:
     return {key: round(value, 4) for key, value in scores.items() if key.startswith("validation")}
 
 
-def before_and_after(before: Mapping[str, float], after: Mapping[str, float]) -> list[str]:
+def describe_change(before: Mapping[str, float], after: Mapping[str, float]) -> list[str]:
     lines = [f"Before and after, on {before['validation_scenes']:.0f} validation scenes:"]
     for name, title in (("validation", "with stacks"), ("validation_no_stack", "without stacks")):
         if f"{name}_s" in before:
@@ -65,6 +71,15 @@ def before_and_after(before: Mapping[str, float], after: Mapping[str, float]) ->
                 f"{before[key]:.4f} to {after[key]:.4f}" for key in (f"{name}_s", f"{name}_mae")
             )
             lines.append(f"  {title}: S {s}, MAE {mae}")
-    if for_card(before) == for_card(after):
+    if round_for_card(before) == round_for_card(after):
         lines.append("No epoch did better than the starting model, so that is the result.")
     return lines
+
+
+def _gather(scores: dict[int, dict[str, float]], processes: int) -> list[dict[str, float]]:
+    """All processes' scores, in the scenes' order."""
+    parts = [scores] * processes
+    if processes > 1:
+        distributed.all_gather_object(parts, scores)
+    whole = {number: row for part in parts for number, row in part.items()}
+    return [whole[number] for number in sorted(whole)]

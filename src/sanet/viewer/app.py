@@ -16,17 +16,17 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from sanet.batch.jobs import Job, Reading
-from sanet.capture.sample import sample_scene
-from sanet.errors import SanetError, described
+from sanet.capture.sample import render_sample
+from sanet.errors import SanetError, describe_error
 from sanet.inference.backgrounds import Background
 from sanet.inference.model import Model
 from sanet.io.formats import CONTAINERS, STACK_SUFFIXES
 from sanet.io.images import open_image
-from sanet.progress import printable
+from sanet.progress import escape_controls
 from sanet.viewer import batches, drops, pictures
-from sanet.viewer.desk import Desk
 from sanet.viewer.edits import Edits
 from sanet.viewer.library import Library
+from sanet.viewer.open_scene import SceneHolder
 from sanet.viewer.tasks import Cancelled, Tasks
 
 MOST_BACKGROUND_BYTES = 2**28
@@ -39,9 +39,9 @@ class Viewer:
     def __init__(self, jobs: list[Job], model: Model, workspace: Path, output: Path) -> None:
         self.tasks, self.output = Tasks(), output
         self.library, self.drops = Library(workspace / "edits"), drops.Drops(workspace / "dropped")
-        self.desk = Desk(model, self.tasks)
+        self.holder = SceneHolder(model, self.tasks)
         self.library.add(jobs)
-        self.library.add(self.drops.kept(), dropped=True)
+        self.library.add(self.drops.list_kept(), dropped=True)
         self._backgrounds = TemporaryDirectory(prefix="sanet-")
 
     def close(self) -> None:
@@ -50,45 +50,47 @@ class Viewer:
 
     def settings(self) -> dict[str, Any]:
         return {
-            "output": printable(str(self.output.absolute())),
+            "output": escape_controls(str(self.output.absolute())),
             "suffixes": sorted(STACK_SUFFIXES),
             "containers": sorted(CONTAINERS),
         }
 
     def scenes(self) -> Response:
-        return JSONResponse([item.row() for item in self.library])
+        return JSONResponse([item.to_row() for item in self.library])
 
     def running(self) -> list[dict[str, Any]]:
         return [vars(task) for task in self.tasks]
 
     def cancel(self, number: int) -> None:
         for task in self.tasks:
-            task.cancelled |= task.id == number
+            if task.id == number:
+                task.cancelled = True
 
     def add_sample(self) -> list[str]:
-        return self.library.add([Job("motorcycle", sample_scene, Reading())])
+        return self.library.add([Job("motorcycle", render_sample, Reading())])
 
     def first_look(self, key: str, side: Side) -> Response:
-        with self.library[key].blamed():
-            return _picture(pictures.first_look(self.library[key].job.open(), side))
+        with self.library[key].blame():
+            return _respond(pictures.draw_first_look(self.library[key].job.open(), side))
 
     def open(self, key: str) -> dict[str, Any]:
-        for task in self.tasks:  # the user has moved on
-            task.cancelled |= task.only_looks and task.scene != key
-        with self.desk.holding(self.library[key], "Opening") as opened:
-            return opened.facts()
+        for task in self.tasks:
+            if task.only_looks and task.scene != key:  # the user has moved on
+                task.cancelled = True
+        with self.holder.hold(self.library[key], "Opening") as opened:
+            return opened.describe()
 
     def edit(self, key: str, edits: Edits) -> dict[str, Any]:
-        with self.desk.holding(self.library[key], "Applying the edit", edits) as opened:
-            return opened.facts()
+        with self.holder.hold(self.library[key], "Applying the edit", edits) as opened:
+            return opened.describe()
 
     def prepare_clicks(self, key: str) -> None:
         title = "Getting ready for clicks; the first time, this downloads 156 MB"
-        with self.desk.holding(self.library[key], title) as opened:
-            assert opened.session.chooser
+        with self.holder.hold(self.library[key], title) as opened:
+            opened.session.prepare_clicks()
 
     def sharp_slice(self, key: str, x: float, y: float) -> int:
-        with self.desk.holding(self.library[key], "Measuring depth") as opened:
+        with self.holder.hold(self.library[key], "Measuring depth") as opened:
             return opened.session.capture.slice_sharp_at(x, y)
 
     def picture(
@@ -101,9 +103,9 @@ class Viewer:
         background: str | None = None,
     ) -> Response:
         part: Any = box and tuple(box)
-        with self.desk.holding(self.library[key], "Drawing") as opened:
+        with self.holder.hold(self.library[key], "Drawing") as opened:
             behind = self._background(background)
-            return _picture(opened.pictures.drawn(layer, part, side, index, behind))
+            return _respond(opened.pictures.draw(layer, part, side, index, behind))
 
     def remove(self, key: str) -> None:
         item = self.library[key]
@@ -114,17 +116,17 @@ class Viewer:
 
     def check(self) -> dict[str, int]:
         items = [item for item in self.library if "confidence" not in item.outcome]
-        with self.tasks.running("Checking") as task:
-            done = batches.work_through(self.desk.model, items, task, None)
+        with self.tasks.run("Checking") as task:
+            done = batches.work_through(self.holder.model, items, task, None)
         return {"done": done, "failed": len(items) - done}
 
     def export(self, export: batches.Export) -> dict[str, int]:
         items = [self.library[key] for key in export.scenes]
         inputs = [file for item in self.library for file in item.job.files]
-        with self.tasks.running("Exporting") as task:
+        with self.tasks.run("Exporting") as task:
             background = self._background(export.background)
-            write = batches.exporter(export, self.desk.model, background, items, inputs)
-            done = batches.work_through(self.desk.model, items, task, write)
+            write = batches.plan_export(export, self.holder.model, background, items, inputs)
+            done = batches.work_through(self.holder.model, items, task, write)
         return {"done": done, "failed": len(items) - done}
 
     def announce(self, drop: drops.Drop) -> str:
@@ -141,7 +143,7 @@ class Viewer:
 
     async def receive_background(self, suffix: str, request: Request) -> str:
         if suffix not in STACK_SUFFIXES:
-            raise SanetError("this background is not a picture; choose another")
+            raise SanetError("this background is not a picture", "choose another")
         path = Path(self._backgrounds.name, secrets.token_hex(8) + suffix)
         await drops.store(request.stream(), path, MOST_BACKGROUND_BYTES)
         await run_in_threadpool(open_image, path)
@@ -154,10 +156,10 @@ class Viewer:
         for path in Path(self._backgrounds.name).iterdir():
             if path.name == name:
                 return path
-        raise SanetError("this background is gone; choose it again")
+        raise SanetError("this background is gone", "choose it again")
 
 
-def application(viewer: Viewer) -> FastAPI:
+def build_app(viewer: Viewer) -> FastAPI:
     app = FastAPI(openapi_url=None)
     routes: dict[str, Callable[..., Any]] = {
         "GET /settings": viewer.settings,
@@ -182,13 +184,13 @@ def application(viewer: Viewer) -> FastAPI:
     }
     for route, handler in routes.items():
         method, path = route.split()
-        app.add_api_route(path, _in_words(handler), methods=[method], response_model=None)
-    app.add_exception_handler(RequestValidationError, _misunderstood)
+        app.add_api_route(path, _answer_errors(handler), methods=[method], response_model=None)
+    app.add_exception_handler(RequestValidationError, _refuse_malformed)
     app.mount("/", StaticFiles(directory=Path(__file__).parent / "page", html=True))
     return app
 
 
-def _in_words(handler: Callable[..., Any]) -> Callable[..., Awaitable[Any]]:
+def _answer_errors(handler: Callable[..., Any]) -> Callable[..., Awaitable[Any]]:
     """Any error becomes one line for the page."""
 
     @wraps(handler)
@@ -200,17 +202,17 @@ def _in_words(handler: Callable[..., Any]) -> Callable[..., Awaitable[Any]]:
         except Cancelled:
             return JSONResponse({"error": "cancelled", "cancelled": True}, 409)
         except Exception as error:
-            return JSONResponse({"error": printable(described(error))}, 400)
+            return JSONResponse({"error": escape_controls(describe_error(error))}, 400)
 
     del answer.__wrapped__  # or FastAPI would take it for what it wraps, and not await it
     answer.__signature__ = signature(handler)  # type: ignore[attr-defined]
     return answer
 
 
-def _misunderstood(_: Request, error: Any) -> Response:
+def _refuse_malformed(_: Request, error: Any) -> Response:
     fault = error.errors()[0]
-    return JSONResponse({"error": printable(f"{fault['loc'][-1]}: {fault['msg']}")}, 422)
+    return JSONResponse({"error": escape_controls(f"{fault['loc'][-1]}: {fault['msg']}")}, 422)
 
 
-def _picture(picture: pictures.Encoded) -> Response:
+def _respond(picture: pictures.Encoded) -> Response:
     return Response(picture.content, media_type=picture.media_type)

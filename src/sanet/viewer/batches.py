@@ -6,23 +6,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sanet.batch.jobs import Job
-from sanet.batch.outputs import DatasetOutputs, FusionOutputs, MaskOutputs
+from sanet.batch.outputs import Cutout, DatasetOutputs, FusionOutputs, MaskOutputs
 from sanet.batch.planning import Outputs, Plan, SceneOutputs, Writing, plan_batch
 from sanet.batch.targets import Target
-from sanet.capture.capture import Capture
 from sanet.errors import SanetError
 from sanet.inference.backgrounds import Background
-from sanet.inference.clicks import Prompt
 from sanet.inference.model import Model
+from sanet.inference.prompt import Prompt
 from sanet.models.settings import Settings
-from sanet.results.claims import read_origins
+from sanet.results.claims import OVERWRITE, read_origins
 from sanet.results.records import EDITS
 from sanet.results.sources import digest_value
-from sanet.viewer.desk import Opened
 from sanet.viewer.edits import Edits
 from sanet.viewer.library import Item
+from sanet.viewer.open_scene import OpenScene
 from sanet.viewer.tasks import Task
 
+ALSO_REPLACE = 'replace it with "Also replace"'
+"""The page's box for the commands' --overwrite."""
 Writer = Callable[[Item], object]
 """Opens a scene with its edits, and writes its files."""
 
@@ -43,7 +44,7 @@ class Export(Settings):
     overwrite: bool = False
 
 
-def exporter(
+def plan_export(
     export: Export,
     model: Model,
     background: Background | None,
@@ -55,8 +56,8 @@ def exporter(
     settings = {"model": model.digest, **vars(Prompt())}
     masks: DatasetOutputs | MaskOutputs = DatasetOutputs(folder, settings)
     if not export.dataset:
-        flags = export.model_dump(include={"cutout", "crop", "jpeg", "autofocus"})
-        masks = MaskOutputs(Target(folder / "masks"), settings, background=background, **flags)
+        cutout = Cutout(background, export.crop, jpeg=export.jpeg) if export.cutout else None
+        masks = MaskOutputs(Target(folder / "masks"), settings, cutout, autofocus=export.autofocus)
     depth = Target(folder / "depth") if export.depth else None
     fusions = FusionOutputs(Target(folder / "fused"), depth)
 
@@ -70,9 +71,8 @@ def exporter(
         try:
             plans = plan_batch(jobs, _Corrected(outputs, logs), writing, inputs)
         except SanetError as error:
-            raise SanetError(
-                str(error).replace("with --overwrite", 'with "Also replace"')
-            ) from None
+            remedies = [ALSO_REPLACE if each == OVERWRITE else each for each in error.remedies]
+            raise SanetError(error.cause, *remedies) from None
         return {item.id: plan for item, plan in zip(items, plans, strict=True)}
 
     mask_plans = plan_by_item(masks, lambda each: each != Edits())
@@ -82,13 +82,10 @@ def exporter(
         for plans in filter(None, (mask_plans, fusion_plans)):
             read_origins(plans[item.id].due.values())
         item.edits()  # raises if they cannot be read
-        prediction = Opened(model, item, edits[item.id]).prediction
+        prediction = OpenScene(model, item, edits[item.id]).prediction
         masks.write(prediction, mask_plans[item.id])
-        capture = prediction.capture
-        if fusing and capture.stack:
-            if capture.scene.image or capture.scene.views:
-                capture = Capture(capture.scene, fuse=True, without=capture.without)
-            fusions.write(capture, fusion_plans[item.id])
+        if fusing and prediction.capture.stack:
+            fusions.write(prediction.capture.fused, fusion_plans[item.id])
 
     return write
 
@@ -124,10 +121,10 @@ def work_through(model: Model, items: Sequence[Item], task: Task, write: Writer 
     done = 0
     for number, item in enumerate(items):
         task.report(item.job.name, number, len(items))
-        with suppress(Exception), item.blamed():
+        with suppress(Exception), item.blame():
             if write:
                 write(item)
             else:
-                Opened(model, item, item.edits())
+                OpenScene(model, item, item.edits())
             done += 1
     return done

@@ -11,10 +11,10 @@ from pydantic import Field, NonNegativeInt
 
 from sanet.batch.discovery import find_jobs
 from sanet.batch.jobs import Job, Reading
-from sanet.errors import SanetError, require_known_format, unreadable
+from sanet.errors import SanetError, blame_file, require_known_format
 from sanet.io.formats import STACK_SUFFIXES
-from sanet.io.names import files_in, folders_in
-from sanet.io.writing import atomic, write_text
+from sanet.io.names import list_files, list_folders
+from sanet.io.writing import write_atomically, write_text
 from sanet.models.settings import Settings
 
 DROP_FORMAT = 1
@@ -38,33 +38,34 @@ class Drops:
         self.folder = folder
         self._arriving: dict[str, Drop] = {}
 
-    def kept(self) -> list[Job]:
+    def list_kept(self) -> list[Job]:
         """Those of earlier visits too, the oldest first."""
         records = sorted(self.folder.glob(f"*/{RECORD}"), key=lambda path: path.stat().st_mtime)
-        return [job for record in records for job in _jobs_in(record.parent)]
+        return [job for record in records for job in _find_dropped_jobs(record.parent)]
 
     def announce(self, drop: Drop) -> str:
         """Refuses before a byte is sent."""
         if not drop.files:
-            raise SanetError("none of these files is a picture, a stack or a video; drop others")
+            raise SanetError("none of these files is a picture, a stack or a video", "drop others")
         if len(drop.files) > MOST_FILES or sum(each.size for each in drop.files) > MOST_BYTES:
             raise SanetError(
-                f"one drop may hold {MOST_FILES:,} files and {MOST_BYTES // 2**30} GiB; "
-                "give larger folders to the command, which reads them where they are"
+                f"one drop may hold {MOST_FILES:,} files and {MOST_BYTES // 2**30} GiB",
+                "give larger folders to the command, which reads them where they are",
             )
         for each in drop.files:
             form = PureWindowsPath(each.path)
             if form.anchor or ".." in form.parts or form.suffix.lower() not in STACK_SUFFIXES:
-                raise SanetError(f"{each.path}: is not the name of a picture; rename it")
+                raise SanetError(f"{each.path}: is not the name of a picture", "rename it")
         if len({each.path.casefold() for each in drop.files}) < len(drop.files):
-            raise SanetError("two of these files have one name; drop their folders")
-        self._arriving[key := secrets.token_hex(8)] = drop
+            raise SanetError("two of these files have one name", "drop their folders")
+        key = secrets.token_hex(8)
+        self._arriving[key] = drop
         return key
 
     async def receive(self, key: str, number: int, chunks: AsyncIterable[bytes]) -> None:
         files = self._drop(key).files
         if not 0 <= number < len(files):
-            raise SanetError("this file was not announced; drop the files again")
+            raise SanetError("this file was not announced", "drop the files again")
         await store(chunks, self._place(key, files[number]), files[number].size)
 
     def finish(self, key: str) -> list[Job]:
@@ -72,10 +73,10 @@ class Drops:
         for each in drop.files:
             place = self._place(key, each)
             if not place.is_file() or place.stat().st_size != each.size:
-                raise SanetError(f"{each.path}: did not arrive whole; drop it again")
+                raise SanetError(f"{each.path}: did not arrive whole", "drop it again")
         record = {"format": DROP_FORMAT, "separate": drop.separate}
         write_text(self.folder / key / RECORD, json.dumps(record))
-        jobs = _jobs_in(self.folder / key)
+        jobs = _find_dropped_jobs(self.folder / key)
         del self._arriving[key]
         return jobs
 
@@ -89,15 +90,13 @@ class Drops:
         for file in job.files:
             file.unlink(missing_ok=True)
             for folder in file.parents:
-                if folder == self.folder or any(
-                    not p.name.startswith(".") for p in folder.iterdir()
-                ):
+                if folder == self.folder or any(folder.glob("[!.]*")):
                     break
                 shutil.rmtree(folder)
 
     def _drop(self, key: str) -> Drop:
         if key not in self._arriving:
-            raise SanetError("this drop has ended; drop the files again")
+            raise SanetError("this drop has ended", "drop the files again")
         return self._arriving[key]
 
     def _place(self, key: str, file: Announced) -> Path:
@@ -105,20 +104,22 @@ class Drops:
 
 
 async def store(chunks: AsyncIterable[bytes], path: Path, most: int) -> None:
-    with atomic(path) as unfinished, unfinished.open("wb") as file:
+    with write_atomically(path) as unfinished, unfinished.open("wb") as file:
         async for chunk in chunks:
             if file.tell() + len(chunk) > most:
-                raise SanetError(f"{path.name}: is larger than {most:,} bytes; give a smaller one")
+                raise SanetError(
+                    f"{path.name}: is larger than {most:,} bytes", "give a smaller one"
+                )
             file.write(chunk)
 
 
-def _jobs_in(folder: Path) -> list[Job]:
-    with unreadable(folder / RECORD, "delete its folder"):
+def _find_dropped_jobs(folder: Path) -> list[Job]:
+    with blame_file(folder / RECORD, "delete its folder"):
         record = json.loads((folder / RECORD).read_bytes())
         require_known_format(folder, record["format"], DROP_FORMAT)
-    paths = [*folders_in(folder), *files_in(folder, STACK_SUFFIXES)]
+    paths = [*list_folders(folder), *list_files(folder, STACK_SUFFIXES)]
     if record["separate"]:
-        inner = [folder, *folders_in(folder)]
-        paths = [file for each in inner for file in files_in(each, STACK_SUFFIXES)]
+        inner = [folder, *list_folders(folder)]
+        paths = [file for each in inner for file in list_files(each, STACK_SUFFIXES)]
     # Each file was chosen and copied here, so a result among them is meant as a scene.
     return [job for path in paths for job in find_jobs([path], Reading(), with_results=True)]

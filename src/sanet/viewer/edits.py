@@ -6,10 +6,10 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeInt
 
-from sanet.errors import require_known_format, unreadable
+from sanet.errors import blame_file, require_known_format
 from sanet.inference.brush import Stroke
-from sanet.inference.clicks import Point
 from sanet.inference.prediction import Prediction
+from sanet.inference.prompt import Point
 from sanet.inference.session import Session
 from sanet.io.writing import write_text
 from sanet.models.settings import Settings
@@ -35,7 +35,7 @@ class Edits(Settings):
     strokes: tuple[Painting, ...] = ()
     without: tuple[NonNegativeInt, ...] = ()
 
-    def applied(self, session: Session) -> Prediction:
+    def apply(self, session: Session) -> Prediction:
         strokes = [Stroke(**vars(each)) for each in self.strokes]
         return session.predict(self.points, self.exclude, self.box, add=self.add, strokes=strokes)
 
@@ -43,7 +43,7 @@ class Edits(Settings):
 def read_edits(path: Path) -> Edits:
     if not path.exists():
         return Edits()
-    with unreadable(path, "delete it to start this scene afresh"):
+    with blame_file(path, "delete it to start this scene afresh"):
         record = json.loads(path.read_bytes())
         require_known_format(path, record["format"], EDITS_FORMAT)
         return Edits.model_validate(record["edits"])

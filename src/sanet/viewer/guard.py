@@ -21,7 +21,8 @@ class Guard:
 
     def __init__(self, app: ASGIApp, port: int, token: str) -> None:
         self.app, self.root = app, f"/{token}"
-        self.hosts = {name + f":{port}" * (port != 80) for name in ("127.0.0.1", "localhost")}
+        ending = "" if port == 80 else f":{port}"  # browsers leave the usual port out
+        self.hosts = {f"127.0.0.1{ending}", f"localhost{ending}"}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:
@@ -29,11 +30,11 @@ class Guard:
                 MutableHeaders(scope=message).update(HEADERS)
             await send(message)
 
-        refusal = self._refusal(scope["path"], Headers(scope=scope))
+        refusal = self._find_refusal(scope["path"], Headers(scope=scope))
         app = JSONResponse({"error": refusal[1]}, refusal[0]) if refusal else self.app
         await app({**scope, "root_path": self.root}, receive, send_guarded)
 
-    def _refusal(self, path: str, headers: Headers) -> tuple[int, str] | None:
+    def _find_refusal(self, path: str, headers: Headers) -> tuple[int, str] | None:
         host = headers.get("host", "")
         if host not in self.hosts or headers.get("origin", f"http://{host}") != f"http://{host}":
             return 403, "this request comes from another site"

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from sanet.batch.jobs import Job
-from sanet.errors import SanetError, described
+from sanet.errors import SanetError, describe_error
 from sanet.inference.confidence import LOOK_BELOW
 from sanet.inference.prediction import Prediction
-from sanet.progress import printable
+from sanet.progress import escape_controls
 from sanet.viewer.edits import Edits, read_edits, write_edits
 
 
@@ -42,19 +42,23 @@ class Item:
         }
 
     @contextmanager
-    def blamed(self) -> Iterator[None]:
+    def blame(self) -> Iterator[None]:
         """An error within is shown beside this scene, and so needs no long path."""
         try:
             yield
         except Exception as error:
-            words = described(error)
-            for place in [*self.job.folders, *self.job.files][:1]:
-                words = words.removeprefix(f"{place.parent}{os.sep}")
-            self.outcome = {"state": "error", "error": printable(words)}
+            words = describe_error(error)
+            if places := self.job.folders or self.job.files:
+                words = words.removeprefix(f"{places[0].parent}{os.sep}")
+            self.outcome = {"state": "error", "error": escape_controls(words)}
             raise SanetError(words) from error
 
-    def row(self) -> dict[str, Any]:
-        facts = {"name": printable(self.job.name), "edited": self.edited, "dropped": self.dropped}
+    def to_row(self) -> dict[str, Any]:
+        facts = {
+            "name": escape_controls(self.job.name),
+            "edited": self.edited,
+            "dropped": self.dropped,
+        }
         return {"id": self.id} | facts | self.outcome
 
 
@@ -68,7 +72,7 @@ class Library:
 
     def __getitem__(self, key: str) -> Item:
         if key not in self._items:
-            raise SanetError("this scene is not in the list any more; reload the page")
+            raise SanetError("this scene is not in the list any more", "reload the page")
         return self._items[key]
 
     def __delitem__(self, key: str) -> None:
@@ -77,13 +81,14 @@ class Library:
     def add(self, jobs: Iterable[Job], dropped: bool = False) -> list[str]:
         keys = []
         for job in jobs:
-            keys.append(key := _identity(job))
+            key = _identify(job)
+            keys.append(key)
             file = self.edits_folder / f"{key}.json"
             self._items.setdefault(key, Item(key, job, file, dropped, file.exists()))
         return keys
 
 
-def _identity(job: Job) -> str:
+def _identify(job: Job) -> str:
     """Edits hold for these files as they are, read in this way, and for nothing else."""
     parts: list[object] = [job.name, job.reading.frames, job.reading.grid, job.reading.group]
     for file in job.files:

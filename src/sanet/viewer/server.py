@@ -14,13 +14,13 @@ import platformdirs
 import uvicorn
 
 from sanet.batch.discovery import find_jobs
-from sanet.batch.jobs import Reading, dataset_jobs
+from sanet.batch.jobs import Reading, make_dataset_jobs
 from sanet.datasets import open_dataset
 from sanet.errors import SanetError
 from sanet.inference.model import Model, load
 from sanet.io.writing import require_outside
 from sanet.progress import log
-from sanet.viewer.app import Viewer, application
+from sanet.viewer.app import Viewer, build_app
 from sanet.viewer.guard import Guard
 
 HOST, USUAL_PORT = "127.0.0.1", 8765
@@ -41,14 +41,14 @@ def view(
     reading = reading or Reading()
     for path in paths:
         if not Path(path).exists():
-            raise SanetError(f"{path}: no such file or folder; check the path")
+            raise SanetError(f"{path}: no such file or folder", "check the path")
     jobs = find_jobs(list(map(Path, paths)), reading, [Path(output)])
-    jobs += dataset_jobs(open_dataset(data), reading) if data else []
+    jobs += make_dataset_jobs(open_dataset(data), reading) if data else []
     folder = Path(workspace or platformdirs.user_data_path("sanet", False) / "viewer").absolute()
     require_outside([folder], (each for job in jobs for each in job.folders))
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
     with (
-        _listening(port) as listener,
+        _listen(port) as listener,
         closing(Viewer(jobs, model or load(), folder, Path(output))) as viewer,
     ):
         port, token = listener.getsockname()[1], secrets.token_urlsafe(18)
@@ -58,7 +58,7 @@ def view(
         if browser:  # a browser in the terminal would not return
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         with suppress(KeyboardInterrupt):
-            _Server(Guard(application(viewer), port, token), viewer).run([listener])
+            _Server(Guard(build_app(viewer), port, token), viewer).run([listener])
 
 
 class _Server(uvicorn.Server):
@@ -75,10 +75,10 @@ class _Server(uvicorn.Server):
         super().handle_exit(*arguments)
 
 
-def _listening(port: int | None) -> socket.socket:
+def _listen(port: int | None) -> socket.socket:
     try:
         return socket.create_server((HOST, USUAL_PORT if port is None else port))
     except OSError:
         if port is None:
             return socket.create_server((HOST, 0))
-        raise SanetError(f"port {port} is busy or not allowed; choose another") from None
+        raise SanetError(f"port {port} is busy or not allowed", "choose another") from None

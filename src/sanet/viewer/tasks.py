@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 
-from sanet.progress import printable, watcher
+from sanet.progress import escape_controls, watcher
 
 _numbers = count()
 
@@ -28,7 +28,9 @@ class Task:
 
     def report(self, step: str, done: int, total: int) -> None:
         self.check()
-        self.step, self.share = (printable(step), done / total) if done < total else ("", None)
+        self.step, self.share = (
+            (escape_controls(step), done / total) if done < total else ("", None)
+        )
 
     def check(self, *_: object) -> None:
         if self.cancelled:
@@ -43,12 +45,11 @@ class Tasks:
         return iter(list(self._running.values()))
 
     @contextmanager
-    def running(
-        self, title: str, scene: str | None = None, only_looks: bool = False
-    ) -> Iterator[Task]:
+    def run(self, title: str, scene: str | None = None, only_looks: bool = False) -> Iterator[Task]:
         """A scene's task shows each step's progress. A batch reports its own."""
         task = Task(title, scene, only_looks=only_looks)
-        self._running[task.id], before = task, watcher.set(task.report if scene else task.check)
+        self._running[task.id] = task
+        before = watcher.set(task.report if scene else task.check)
         try:
             yield task
         finally:

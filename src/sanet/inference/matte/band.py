@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from sanet.inference.matte.closed_form import solved
+from sanet.inference.matte.closed_form import solve_alpha
 from sanet.io.picture import Floats, Pixels, to_unit
-from sanet.optics.edges import snapped
-from sanet.optics.inpainting import fill
+from sanet.optics.inpainting import inpaint
+from sanet.optics.maps import snap
 
 ROUNDS = 2
 """Each lays its band along the last one's edge, and so follows hair outwards and gaps inwards."""
@@ -20,7 +20,7 @@ FAINT, MISFIT = 0.05, 0.02
 """Squared distances: between the two colours, and of a pixel from their line, relative to that."""
 
 
-def matte(image: Pixels, saliency: Floats, gaps: Pixels | None = None) -> Floats:
+def estimate_matte(image: Pixels, saliency: Floats, gaps: Pixels | None = None) -> Floats:
     """float32 (h, w) in 0..1, from an RGB image and its map at a working size.
 
     Where there may be `gaps` in the subject, colour decides as it does at an edge.
@@ -30,36 +30,34 @@ def matte(image: Pixels, saliency: Floats, gaps: Pixels | None = None) -> Floats
     if gaps is not None:
         alpha = np.where(gaps, np.minimum(alpha, 0.45), alpha)
     for _ in range(ROUNDS):
-        inside, outside = _inset(alpha > SURE), _inset(alpha < 1 - SURE)
-        solid = (inside > INWARD) | (_inset(alpha > 0.5) > FARTHEST)
-        unknown = ~solid & (outside <= OUTWARD) & (_inset(alpha < 0.5) <= FARTHEST)
+        inside, outside = _measure_inset(alpha > SURE), _measure_inset(alpha < 1 - SURE)
+        solid = (inside > INWARD) | (_measure_inset(alpha > 0.5) > FARTHEST)
+        unknown = ~solid & (outside <= OUTWARD) & (_measure_inset(alpha < 0.5) <= FARTHEST)
         if not (unknown.any() and inside.any() and outside.any()):
-            return snapped(drawn.round())
-        share, clarity, fit = _mixture(colour, _core(inside), _core(outside))
+            return snap(drawn.round())
+        share, clarity, fit = _unmix(colour, _find_core(inside), _find_core(outside))
         # Where both sides look alike, only the map knows the edge.
-        by_map, by_colour = (
-            MAP_TRUST + FLAT_TRUST * (1 - clarity) ** 8,
-            COLOUR_TRUST * clarity * fit,
-        )
+        by_map = MAP_TRUST + FLAT_TRUST * (1 - clarity) ** 8
+        by_colour = COLOUR_TRUST * clarity * fit
         guess = (by_map * drawn + by_colour * share) / (by_map + by_colour)
-        alpha = solved(colour, unknown, np.where(unknown, guess, solid), by_map + by_colour)
-    return snapped(alpha)
+        alpha = solve_alpha(colour, unknown, np.where(unknown, guess, solid), by_map + by_colour)
+    return snap(alpha)
 
 
-def _inset(region: Pixels) -> Floats:
+def _measure_inset(region: Pixels) -> Floats:
     """How far within `region` each place lies, as a share of the longer side."""
     distance = cv2.distanceTransform(region.astype(np.uint8), cv2.DIST_L2, 3)
     return distance / np.float32(max(region.shape))
 
 
-def _core(inset: Floats) -> Floats:
+def _find_core(inset: Floats) -> Floats:
     return (inset >= min(0.003, inset.max())).astype(np.float32)
 
 
-def _mixture(colour: Floats, subject: Floats, rest: Floats) -> tuple[Floats, Floats, Floats]:
+def _unmix(colour: Floats, subject: Floats, rest: Floats) -> tuple[Floats, Floats, Floats]:
     """Each pixel as a mix of the colours near it: its share, how far they differ, how it fits."""
-    behind = fill(colour, rest)
-    span, offset = fill(colour, subject) - behind, colour - behind
+    behind = inpaint(colour, rest)
+    span, offset = inpaint(colour, subject) - behind, colour - behind
     length = np.einsum("...c,...c", span, span) + np.float32(1e-4)
     share = (np.einsum("...c,...c", offset, span) / length).clip(0, 1)
     offset -= share[..., None] * span

@@ -14,11 +14,11 @@ RIDGE = 3e-7
 STEPS = 60
 
 
-def solved(colour: Floats, unknown: Pixels, guess: Floats, trust: Floats) -> Floats:
+def solve_alpha(colour: Floats, unknown: Pixels, guess: Floats, trust: Floats) -> Floats:
     """Opacity (H, W) for `colour` (H, W, 3): near `guess` where `unknown`, and it elsewhere."""
-    windows, free = _windows(unknown), np.flatnonzero(unknown)
+    windows, free = _list_windows(unknown), np.flatnonzero(unknown)
     alpha = np.where(unknown, 0, guess).ravel()
-    fits = _affine_fits(colour.reshape(-1, 3), windows)
+    fits = _fit_affine(colour.reshape(-1, 3), windows)
     own, trust, start = fits[:, free], trust.ravel()[free], guess.ravel()[free]
     counts = np.bincount(windows.ravel(), minlength=alpha.size)[free].astype(np.float32)
     system = (sparse.diags_array(counts + trust) - own.T @ own).tocsr()
@@ -28,7 +28,7 @@ def solved(colour: Floats, unknown: Pixels, guess: Floats, trust: Floats) -> Flo
     return alpha.reshape(unknown.shape).clip(0, 1)
 
 
-def _windows(unknown: Pixels) -> Pixels:
+def _list_windows(unknown: Pixels) -> Pixels:
     """(N, 9): the pixels of each window that holds an unknown one."""
     centres = cv2.dilate(unknown.astype(np.uint8), np.ones((3, 3), np.uint8))
     centres[[0, -1]] = centres[:, [0, -1]] = 0
@@ -36,7 +36,7 @@ def _windows(unknown: Pixels) -> Pixels:
     return np.add.outer(np.flatnonzero(centres), offsets).astype(np.int32)
 
 
-def _affine_fits(colours: Floats, windows: Pixels) -> sparse.csr_array:
+def _fit_affine(colours: Floats, windows: Pixels) -> sparse.csr_array:
     """(4 N, pixels): for each window, an orthonormal basis of what its colours can explain.
 
     Three more coordinates carry the ridge through Gram and Schmidt's process.

@@ -1,0 +1,1 @@
+"""Training a whole network on scenes from their files: the paper's, or a plugin's."""

@@ -1,0 +1,16 @@
+"""Which task trains which network. This is the only place that asks."""
+
+from sanet.nn.compact.network import CompactConfig
+from sanet.nn.config import NetworkConfig
+from sanet.training.compact.joint import JointTask
+from sanet.training.compact.task import CompactTask
+from sanet.training.end_to_end.task import EndToEndTask
+from sanet.training.task import Task
+
+TASKS: list[type[Task]] = [EndToEndTask, CompactTask, JointTask]
+
+
+def choose_task(model: NetworkConfig) -> type[Task]:
+    if isinstance(model, CompactConfig):
+        return CompactTask if model.revises else JointTask
+    return EndToEndTask
