@@ -19,7 +19,7 @@ ARCHIVES = Path(__file__).parent / "released"
 PLUGIN = Path(__file__).parent / "own_parts.py"
 VERSIONS = "0.1.0", "0.2.0", "0.3.0"
 MODELS = "compact.safetensors", "compact.onnx", "paper.safetensors"
-SMALL = {"kind": "compact", "blocks": (0, 1), "width": 16, "input_size": 96, "context_depth": 2}
+SMALL = {"kind": "compact", "blocks": [0, 1], "width": 16, "input_size": 96, "context_depth": 2}
 FIRST = SMALL | {"context_width": 128, "likeness": False, "draft": False, "revision": False}
 SECOND = FIRST | {"context_width": 64, "likeness": True, "draft": True}
 THIRD = SECOND | {"revision": True}
@@ -61,7 +61,10 @@ def read_moments(folder, name):
 
 def read_steps(run):
     """The step count of each parameter that the checkpoint's optimiser holds a state for."""
-    states = torch.load(Path(run, "checkpoint.pt"))["optimiser"]["state"]
+    checkpoint = torch.load(Path(run, "checkpoint.pt"))
+    states = (
+        checkpoint["optimiser"]["state"] if checkpoint["format"] < 4 else checkpoint["optimiser"]
+    )
     return sorted(int(state["step"]) for state in states.values())
 
 
@@ -100,6 +103,27 @@ def test_stopped_run_resumes(command, released, version, name, recipe, meant):
     assert len(read_steps("run")) == len(read_moments(folder, name))
     earlier = (folder / "runs" / name / "log.csv").read_text().splitlines()
     assert Path("run/log.csv").read_text().splitlines()[:-1] == earlier
+
+
+@pytest.mark.parametrize(("version", "name"), dict.fromkeys(run[:2] for run in STOPPED))
+def test_each_parameter_gets_its_own_moment_back(command, released, version, name, monkeypatch):
+    # Without its last step, the run stores the state that it has restored.
+    monkeypatch.setattr("sanet.training.loop.Loop._step", lambda *_: 0.0)
+    folder = released / version
+    command("train", folder / f"recipes/{name}.toml", *copy_run(folder, name))
+    moments = {
+        key: float(state.get("exp_avg", state.get("momentum")).abs().sum())
+        for key, state in torch.load("run/checkpoint.pt")["optimiser"].items()
+    }
+    assert moments == pytest.approx(read_moments(folder, name), rel=1e-4, abs=1e-12)
+
+
+def test_run_whose_recipe_had_an_ignored_key_resumes_without_it(command, released):
+    options = copy_run(released / "0.3.0", "tied")
+    record = json.loads(Path("run/run.json").read_text())
+    record["recipe"]["data.leafy"] = 0.1
+    Path("run/run.json").write_text(json.dumps(record))
+    assert "Resuming" in command("train", OWN_RECIPE, *options).err
 
 
 @pytest.mark.parametrize("version", ["0.1.0", "0.2.0"])

@@ -145,8 +145,9 @@ def write_compact_model(name: str, epochs: int, settings: str) -> None:
 
 def stop_run(name: str, epochs: int, settings: str) -> None:
     """Stop one step before the end, and note which parameter has which first moment."""
-    from sanet import SanetError
     from sanet.training.keeper import Keeper
+
+    from sanet import SanetError
 
     save = Keeper._save
 

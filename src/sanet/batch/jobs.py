@@ -20,7 +20,20 @@ from sanet.results.sources import locate_scene
 
 @dataclass(frozen=True)
 class Reading:
-    """How every scene of a batch is read."""
+    """How every scene of a batch is read.
+
+    Parameters
+    ----------
+    grid, frames, align
+        As for `open_capture`.
+    group : int or "auto", optional
+        Splits a folder into stacks: every so many frames, or by their times and content.
+
+    Examples
+    --------
+    >>> sanet.Reading(frames=range(2, 10)).align
+    True
+    """
 
     grid: Grid | None = None
     frames: range | None = None

@@ -33,6 +33,31 @@ DEPTH_SIDE = 384
 
 
 class Capture:
+    """A scene with its all-in-focus image, its aligned slices and its depth.
+
+    `open_capture` makes one from a path. Nothing is decoded until it is asked for, and then once.
+    `image` has the files' own counts and channels; `shown` is the same picture as plain RGB.
+
+    Parameters
+    ----------
+    scene : Scene
+    reference : int, optional
+        The slice whose frame the results keep. By default it is the image's, or the middle slice's.
+    without : iterable of int
+        Slices that keep their numbers and are aligned, but take no other part.
+
+    Raises
+    ------
+    SanetError
+        If the pictures' sizes do not fit together. Other faults show when pixels are asked for.
+
+    Examples
+    --------
+    >>> capture = sanet.Capture(sanet.open_scene("sweep/"), without=[4])
+    >>> capture.image.shape, capture.depth.shape, capture.usable
+    ((96, 128, 3), (96, 128), [0, 1, 2, 3])
+    """
+
     def __new__(cls, scene: Scene, *_: Any, **__: Any) -> "Capture":
         if cls is Capture:  # the scene chooses the class, as the system does for a pathlib.Path
             cls = PairedCapture if scene.photograph else FusedCapture
@@ -140,6 +165,28 @@ class Capture:
         return min(self.usable, key=lambda index: abs(index - depth))
 
     def slice_sharp_at(self, x: float, y: float) -> int:
+        """Find the slice in which a place is sharp.
+
+        Parameters
+        ----------
+        x, y : float
+            In pixels of the image.
+
+        Returns
+        -------
+        int
+            The slice's index, from 0.
+
+        Raises
+        ------
+        SanetError
+            If the scene has no stack, or the place lies outside the image.
+
+        Examples
+        --------
+        >>> sanet.open_capture("sweep/").slice_sharp_at(64, 48)
+        0
+        """
         width, height = self.size
         if self.depth is None or not (0 <= x < width and 0 <= y < height):
             raise SanetError(
@@ -232,7 +279,13 @@ class PairedCapture(Capture):
 
 
 class FusedCapture(Capture):
-    """Its image is the fusion of its slices."""
+    """A capture whose image is the fusion of its slices, as `Capture.fused` gives it.
+
+    Examples
+    --------
+    >>> sanet.open_capture("sweep/").fused.common_box
+    (0, 0, 128, 96)
+    """
 
     @property
     def fused(self) -> "FusedCapture":

@@ -40,7 +40,34 @@ def open_capture(
     reference: int | None = None,
     without: Iterable[int] = (),
 ) -> Capture:
-    """A scene, as for `open_scene`, of which only the slices in `frames` are used."""
+    """Open a scene for its image, depth and aligned slices. Only headers are read at first.
+
+    Parameters
+    ----------
+    path, image, stack, grid
+        What to open, as for `open_scene`.
+    frames : range, optional
+        The slices to use. The others are dropped, and indices count the rest.
+    align : bool
+        False takes the slices as aligned already.
+    reference, without
+        As for `Capture`.
+
+    Returns
+    -------
+    Capture
+
+    Raises
+    ------
+    SanetError
+        If the scene cannot be opened, or lacks those frames.
+
+    Examples
+    --------
+    >>> capture = sanet.open_capture("sweep/", frames=range(3))
+    >>> capture.size, len(capture.stack)
+    ((128, 96), 3)
+    """
     scene = open_scene(path, image=image, stack=stack, grid=grid)
     return Capture(select_slices(scene, frames, align), reference, without=without)
 
@@ -52,9 +79,33 @@ def open_scene(
     stack: StackSource | None = None,
     grid: Grid | None = None,
 ) -> Scene:
-    """A photograph, a stack file or a folder; or an image and a stack, as paths or arrays.
+    """Find a scene's pictures, and read their headers.
 
-    `grid` says that the slices are rows x columns views, or one image that tiles them.
+    Parameters
+    ----------
+    path : str or Path, optional
+        A photograph, a stack file, or a folder of slices or views.
+    image : path or array, optional
+        In place of `path`: an all-in-focus image, RGB (H, W, 3).
+    stack : path, array or sequence of either, optional
+        In place of `path`: the slices, RGB (T, H, W, 3). Floats lie in 0..1.
+    grid : (rows, columns), optional
+        Says that the slices are a light field's views, or one image that tiles them.
+
+    Returns
+    -------
+    Scene
+
+    Raises
+    ------
+    SanetError
+        If a file is missing, unreadable or past the limits, or an array has another shape.
+
+    Examples
+    --------
+    >>> scene = sanet.open_scene("sweep/")
+    >>> scene.name, scene.image, len(scene.stack)
+    ('sweep', None, 5)
     """
     if (path is None) == (image is None and stack is None):
         raise SanetError("give either a scene, or an image and a stack (or one of them)")
@@ -160,10 +211,48 @@ def _as_photograph(scene: Scene) -> Scene:
 
 
 class Fusion(NamedTuple):
+    """What `fuse_scene` gives.
+
+    Attributes
+    ----------
+    image : ndarray
+        (H, W, C), or (H, W) if grey, with the counts that the slices have.
+    sharpest : ndarray
+        uint16 (H, W): the index of the slice in which each pixel is sharp.
+
+    Examples
+    --------
+    >>> int(sanet.fuse_scene(sanet.open_scene("sweep/")).sharpest[48, 64])
+    0
+    """
+
     image: Pixels
     sharpest: Pixels
 
 
 def fuse_scene(scene: Scene, reference: int | None = None) -> Fusion:
+    """Align and merge a scene's slices, even if it has an all-in-focus image.
+
+    Parameters
+    ----------
+    scene : Scene
+    reference : int, optional
+        The slice whose frame to keep. By default it is the image's, or the middle slice's.
+
+    Returns
+    -------
+    Fusion
+
+    Raises
+    ------
+    SanetError
+        If the scene is one photograph, or its slices show different things.
+
+    Examples
+    --------
+    >>> sharp, slice_map = sanet.fuse_scene(sanet.open_scene("sweep/"))
+    >>> sharp.shape, slice_map.shape
+    ((96, 128, 3), (96, 128))
+    """
     fused = Capture(scene, reference).fused
     return Fusion(fused.image, fused.sharpest)

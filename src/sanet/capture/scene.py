@@ -9,7 +9,15 @@ from sanet.io.picture import Picture, Stack
 
 @dataclass(frozen=True)
 class Scene:
-    """An all-in-focus image, a focal stack or a grid of views, or an image with either."""
+    """An all-in-focus image, a focal stack or a grid of views, or an image with either.
+
+    `open_scene` makes one. It holds pictures that are not yet decoded.
+
+    Examples
+    --------
+    >>> sanet.open_scene("sweep/").stack[0].size
+    (128, 96)
+    """
 
     name: str
     image: Picture | None = None

@@ -15,6 +15,15 @@ from sanet.progress import track
 
 @dataclass
 class Findings:
+    """What `check` found in one split of a data set.
+
+    Examples
+    --------
+    >>> (findings,) = sanet.check("shapes/")
+    >>> findings.slices
+    [5, 5, 5, 5]
+    """
+
     dataset: Dataset
     slices: list[int] = field(default_factory=list)
     """How many each readable scene has."""
@@ -42,7 +51,28 @@ def check(
     scenes: str | Path | None = None,
     folders: Folders | None = None,
 ) -> list[Findings]:
-    """Read every file of every split at `path`."""
+    """Read every file of a data set, and say what is wrong with it.
+
+    Parameters
+    ----------
+    path, split, scenes, folders
+        As for `open_dataset`; but without a `split`, all are checked.
+
+    Returns
+    -------
+    list of Findings
+        One for each split.
+
+    Raises
+    ------
+    SanetError
+        If the folder holds no known layout. An unreadable file is a finding, not an error.
+
+    Examples
+    --------
+    >>> [findings.faults for findings in sanet.check("shapes/")]
+    [[]]
+    """
     datasets = find_datasets(path, folders, own_lists=not scenes)
     if split or scenes:
         datasets = choose_split(datasets, split, "test")

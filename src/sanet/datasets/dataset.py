@@ -16,7 +16,14 @@ from sanet.io.text import read_text
 
 @dataclass(frozen=True)
 class Entry:
-    """The files of one scene."""
+    """The files of one scene of a data set.
+
+    Examples
+    --------
+    >>> entry = sanet.open_dataset("shapes/").entries[0]
+    >>> entry.mask.as_posix(), len(entry.stack)
+    ('shapes/masks/0.png', 5)
+    """
 
     name: str
     image: Path | None
@@ -33,9 +40,11 @@ class Entry:
 
     @property
     def files(self) -> tuple[Path, ...]:
+        """The image, the stack and the mask."""
         return (*self.pictures, self.mask) if self.mask else self.pictures
 
     def scene(self) -> Scene:
+        """Open its pictures."""
         scene = Scene(self.name, trusted=True)
         if self.image:
             scene = replace(scene, image=open_image(self.image), files=(self.image,))
@@ -55,6 +64,15 @@ class Entry:
 
 @dataclass(frozen=True)
 class Dataset:
+    """Scenes that are paired with their masks by name. `open_dataset` makes one.
+
+    Examples
+    --------
+    >>> dataset = sanet.open_dataset("shapes/")
+    >>> len(dataset), [entry.name for entry in dataset.only(["1", "3"])]
+    (4, ['1', '3'])
+    """
+
     name: str
     root: Path
     layout: str

@@ -32,11 +32,23 @@ _DEPTH = 3
 
 @dataclass(frozen=True)
 class Folders:
-    """Folders named outright, absolute or within the data set."""
+    """A data set's folders, for when their names are none that sanet knows.
 
-    images: Path | None = None
-    masks: Path | None = None
-    stacks: Path | None = None
+    Parameters
+    ----------
+    images, masks, stacks : str or Path, optional
+        Each is absolute, or lies within the data set.
+
+    Examples
+    --------
+    >>> folders = sanet.Folders(masks="maps/Theirs/shapes")
+    >>> sanet.open_dataset("shapes/", folders=folders).entries[0].mask.as_posix()
+    'maps/Theirs/shapes/0.png'
+    """
+
+    images: str | Path | None = None
+    masks: str | Path | None = None
+    stacks: str | Path | None = None
 
 
 def open_dataset(
@@ -45,7 +57,33 @@ def open_dataset(
     scenes: str | Path | None = None,
     folders: Folders | None = None,
 ) -> Dataset:
-    """One data set. Where there are splits, `split` defaults to test. `scenes` is a list file."""
+    """Open a data set as it was downloaded.
+
+    Parameters
+    ----------
+    path : str or Path
+        Its folder. A folder of single photographs is a data set too.
+    split : str, optional
+        "train", "validation" or "test". Where there are splits, the default is the test.
+    scenes : str or Path, optional
+        A text file that names the scenes to use, one a line.
+    folders : Folders, optional
+
+    Returns
+    -------
+    Dataset
+
+    Raises
+    ------
+    SanetError
+        If the folder holds no known layout, several data sets, or not that split or those scenes.
+
+    Examples
+    --------
+    >>> dataset = sanet.open_dataset("shapes/")
+    >>> dataset.name, dataset.layout
+    ('shapes', 'plain')
+    """
     found = choose_split(find_datasets(path, folders, own_lists=not scenes), split, "test")
     if len(found) > 1:
         roots = join_names([dataset.root for dataset in found])
@@ -61,7 +99,7 @@ def find_datasets(
     if not root.is_dir():
         raise SanetError(f"{root}: no such folder", "a data set is a folder")
     named = {
-        role: root / folder if (root / folder).exists() else folder
+        role: root / folder if (root / folder).exists() else Path(folder)
         for role, folder in vars(folders or Folders()).items()
         if folder
     }

@@ -23,7 +23,33 @@ def evaluate_collection(
     convention: Convention = "python",
     weighted_f: bool = False,
 ) -> list[ScoreFile]:
-    """Score each of `methods`, or all, on each data set for which it has a folder."""
+    """Score many methods' maps, each on every data set for which it has a folder.
+
+    Parameters
+    ----------
+    root : str or Path
+        A folder of METHOD/DATASET/ or of DATASET/METHOD/.
+    datasets : sequence of Dataset
+    methods : sequence of str
+        Those to score; by default all.
+    suffixes, convention, weighted_f
+        As for `evaluate_maps`.
+
+    Returns
+    -------
+    list of ScoreFile
+
+    Raises
+    ------
+    SanetError
+        If a method is unknown, no folder fits a data set, or a folder lacks a map.
+
+    Examples
+    --------
+    >>> scores = sanet.evaluate_collection("maps/", [sanet.open_dataset("shapes/")])
+    >>> [(each.method, each.dataset) for each in scores]
+    [('Theirs', 'shapes')]
+    """
     found = _find_folders(Path(root), datasets)
     names = list(dict.fromkeys(method for method, _ in found))
     if unknown := [method for method in methods if method not in names]:

@@ -50,7 +50,42 @@ def evaluate(
     align: bool = True,
     overwrite: bool = False,
 ) -> ScoreFile:
-    """Score the maps that `sanet predict` would write, and keep them in `maps` if it is given."""
+    """Score the masks that a model gives for a data set.
+
+    Parameters
+    ----------
+    model : Model
+    dataset : Dataset
+    method : str, optional
+        The name in reports; by default the model's.
+    convention : "python" or "matlab"
+        As for `score_map`.
+    weighted_f : bool
+        Whether to add the weighted F-measure, which is slower.
+    without_stack : bool
+        Whether to withhold the stacks from the model.
+    maps : str or Path, optional
+        A folder in which to keep the masks.
+    align : bool
+        False takes the slices as aligned already.
+    overwrite : bool
+        Whether files in `maps` may be replaced even if they are not our unchanged results.
+
+    Returns
+    -------
+    ScoreFile
+
+    Raises
+    ------
+    SanetError
+        If any scene cannot be scored, or a file is in the way of the maps.
+
+    Examples
+    --------
+    >>> scores = sanet.evaluate(sanet.load(), sanet.open_dataset("shapes/").only(["1"]))
+    >>> scores.method, scores.count
+    ('default', 1)
+    """
     dataset = select_unseen(dataset, model)
     require_whole(dataset)
     outputs = {}
@@ -96,9 +131,35 @@ def evaluate_maps(
     weighted_f: bool = False,
     suffixes: Sequence[str] = (),
 ) -> ScoreFile:
-    """Score a folder of maps against a data set, or against a folder of masks.
+    """Score a folder of any method's maps.
 
-    The maps' names may all end in one suffix. Where several would do, `suffixes` choose.
+    Parameters
+    ----------
+    maps : str or Path
+        The folder. Each map is named after its scene, and all may end in one suffix.
+    truth : Dataset, str or Path
+        A data set, or a folder of masks.
+    method : str, optional
+        The name in reports; by default the folder's.
+    convention, weighted_f
+        As for `evaluate`.
+    suffixes : sequence of str
+        The endings to prefer, where scenes have several maps.
+
+    Returns
+    -------
+    ScoreFile
+
+    Raises
+    ------
+    SanetError
+        If a scene lacks its map or its mask.
+
+    Examples
+    --------
+    >>> scores = sanet.evaluate_maps("maps/Theirs/shapes", "shapes/masks")
+    >>> scores.method, scores.scores["mae"]
+    ('Theirs', 0.0)
     """
     dataset = truth if isinstance(truth, Dataset) else open_masks(Path(truth))
     require_whole(dataset)

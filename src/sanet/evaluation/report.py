@@ -31,11 +31,39 @@ def report(
     scenes: Sequence[str] = (),
     keep_scores: bool = False,
 ) -> Path:
-    """Write the report into the folder `output`; returns its index.html.
+    """Turn scores into tables, curves, picture grids and one page that holds them all.
 
-    `published` adds the paper's methods on the data sets that have the paper's scene count.
-    `methods` are those to show, in order, each with the name to show. `scenes`, as NAME or
-    DATASET/NAME, are the grids' rows. `keep_scores` writes the score files too, into scores/.
+    Parameters
+    ----------
+    scores : sequence of ScoreFile, str or Path
+    output : str or Path
+        The report's folder.
+    published : bool
+        Whether to add the paper's methods, on the data sets that have the paper's scene count.
+    overwrite : bool
+        Whether files may be replaced even if they are not our unchanged results.
+    methods : mapping, optional
+        The methods to show, in order, each with the name to show it by.
+    scenes : sequence of str
+        The grids' rows, as NAME or DATASET/NAME.
+    keep_scores : bool
+        Whether to write the score files too, into scores/.
+
+    Returns
+    -------
+    Path
+        The report's index.html.
+
+    Raises
+    ------
+    SanetError
+        If the scores mix conventions, a method or a scene is unknown, or a file is in the way.
+
+    Examples
+    --------
+    >>> scores = sanet.evaluate_maps("maps/Theirs/shapes", "shapes/masks")
+    >>> sanet.report([scores], "report").as_posix()
+    'report/index.html'
     """
     output = Path(output)
     files = [each if isinstance(each, ScoreFile) else ScoreFile.load(each) for each in scores]

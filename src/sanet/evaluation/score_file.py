@@ -40,6 +40,15 @@ class SceneRow(BaseModel):
 
 
 class ScoreFile(BaseModel):
+    """One method's scores on one data set. docs/scoring.md describes the fields.
+
+    Examples
+    --------
+    >>> sanet.evaluate_maps("maps/Theirs/shapes", "shapes/masks").save("theirs.json")
+    >>> sanet.ScoreFile.load("theirs.json").count
+    4
+    """
+
     model_config = ConfigDict(allow_inf_nan=False)
 
     format: int = SCORE_FORMAT
@@ -67,6 +76,7 @@ class ScoreFile(BaseModel):
 
     @classmethod
     def load(cls, path: str | Path) -> "ScoreFile":
+        """Read a score file of any released format. Raises SanetError if it is none."""
         path = Path(path)
         with blame_file(path, "give a score file that sanet evaluate wrote"):
             fields = json.loads(path.read_bytes())
@@ -75,6 +85,7 @@ class ScoreFile(BaseModel):
             return scores._map_files(lambda file: path.resolve().parent / file)
 
     def save(self, path: str | Path, overwrite: bool = False) -> None:
+        """Write it as JSON. Without `overwrite`, a file that is not our own raises SanetError."""
         path = Path(path)
         require_suffix(path, [".json"])
         output = Output(path, "scores")
@@ -93,6 +104,7 @@ class ScoreFile(BaseModel):
 
     @classmethod
     def require_savable(cls, path: Path, overwrite: bool) -> None:
+        """Raise now what `save` would raise after the scoring."""
         require_suffix(path, [".json"])
         require_replaceable([Output(path, "scores")], overwrite)
 

@@ -36,12 +36,21 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
 
 @dataclass
 class Number:
+    """A table's cell that holds a score.
+
+    Examples
+    --------
+    >>> sanet.Number.of(0.91849).text
+    '0.918'
+    """
+
     value: float
     text: str
     bold: bool = False
 
     @classmethod
     def of(cls, value: float) -> "Number":
+        """With the three decimals that papers print."""
         return cls(value, f"{value:.3f}")
 
 
@@ -50,6 +59,15 @@ Cell = str | Number | None
 
 @dataclass
 class Table:
+    """A table of scores, as `ablate` gives it.
+
+    Examples
+    --------
+    >>> table = sanet.Table("Methods", [("", ["Name"])], [["Ours"]])
+    >>> table.csv().split()
+    ['Name', 'Ours']
+    """
+
     caption: str
     groups: list[tuple[str, list[str]]]
     """Each group's title, which may be empty, and the titles of its columns."""
@@ -58,12 +76,14 @@ class Table:
 
     @property
     def headings(self) -> list[str]:
+        """Each column's, with its group's title."""
         return [
             f"{title}: {name}" if title else name for title, names in self.groups for name in names
         ]
 
     @staticmethod
     def file_names(stem: str) -> list[str]:
+        """The names of its three files."""
         return [f"{stem}.md", f"{stem}.csv", f"{stem}.tex"]
 
     def encode(self, stem: str) -> dict[str, bytes]:
@@ -72,6 +92,8 @@ class Table:
         return dict(zip(self.file_names(stem), map(encode_text, texts), strict=True))
 
     def markdown(self) -> str:
+        """As Markdown, with its caption and notes."""
+
         def escape(text: str) -> str:
             return re.sub(r"([\\`*_\[\]<>|&$~#])", r"\\\1", escape_controls(text))
 
@@ -89,6 +111,8 @@ class Table:
         return "\n\n".join([escape(self.caption), grid, *map(escape, self.notes)]) + "\n"
 
     def csv(self) -> str:
+        """As CSV, with one row of headings."""
+
         def format_cell(content: Cell) -> str:
             if isinstance(content, Number):
                 return content.text
@@ -102,6 +126,8 @@ class Table:
         return text.getvalue()
 
     def latex(self) -> str:
+        """As a LaTeX table, which needs booktabs and graphicx."""
+
         def escape(text: str) -> str:
             return "".join(_LATEX.get(character, character) for character in escape_controls(text))
 

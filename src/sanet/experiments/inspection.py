@@ -41,9 +41,37 @@ def inspect(
     backbones: Path | None = None,
     overwrite: bool = False,
 ) -> list[Path]:
-    """Writes stages.* and, if the network has any, co-attention.*; returns the PNG files.
+    """Draw what each stage of a network makes of a scene, and where its co-attention looks.
 
-    Co-attention is shown from `point`, (x, y) in pixels; by default from the subject's middle.
+    Parameters
+    ----------
+    capture : Capture
+    output : str or Path
+        The folder for stages.* and, if the network has any, co-attention.*.
+    model : str or Path
+        A shipped model, a .safetensors file or a run.
+    point : (x, y), optional
+        The pixel whose co-attention is shown; by default the subject's middle.
+    backbones : Path, optional
+        As for `load`.
+    overwrite : bool
+        Whether files may be replaced even if they are not our unchanged results.
+
+    Returns
+    -------
+    list of Path
+        The PNG files. A PDF and an SVG lie beside each.
+
+    Raises
+    ------
+    SanetError
+        If the model cannot be opened, the point lies outside the image, or a file is in the way.
+
+    Examples
+    --------
+    >>> figures = sanet.inspect(sanet.open_capture("sweep/"), "stages", "mine.safetensors")
+    >>> [path.name for path in figures]
+    ['stages.png']
     """
     if point:
         Prompt.of([point], (), None, False).require_within(capture.name, capture.size)

@@ -37,9 +37,39 @@ def ablate(
     machine: Machine | None = None,
     overwrite: bool = False,
 ) -> Table:
-    """Writes Table 2 and its picture grids into `output`. Finished work is not done again.
+    """Train and score variants of a recipe over several seeds. Finished work is not done again.
 
-    A variant is a rung of the paper's ladder, "base", or changes such as "model.width=16;loss=x".
+    Parameters
+    ----------
+    recipe : Recipe
+    datasets, tests : sequence of Dataset
+        What to train on, and what to score on.
+    output : str or Path
+        The folder for the runs, the paper's Table 2 and its picture grids.
+    variants : sequence of str
+        Rungs of the paper's ladder, by default all; "base"; or changes, as "model.width=16;loss=x".
+    seeds : int
+        How many runs each variant gets.
+    machine : Machine, optional
+    overwrite : bool
+        Whether files may be replaced even if they are not our unchanged results.
+
+    Returns
+    -------
+    Table
+
+    Raises
+    ------
+    SanetError
+        If a variant does not fit the recipe, a test scene is a training scene, or `train` fails.
+
+    Examples
+    --------
+    >>> training, test = sanet.open_dataset("shapes/"), sanet.open_dataset("unseen/")
+    >>> recipe, variants = sanet.load_recipe("mine.toml"), ["base", "model.width=8"]
+    >>> table = sanet.ablate(recipe, [training], [test], "runs", variants, seeds=1)
+    >>> [row[0] for row in table.rows]
+    ['base', 'model.width=8']
     """
     output, machine = Path(output), machine or Machine()
     machine = replace(machine, cache=machine.cache or output / "cache")

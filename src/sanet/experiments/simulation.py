@@ -51,14 +51,37 @@ def simulate(
     overwrite: bool = False,
     skip_existing: bool = False,
 ) -> None:
-    """Write `dataset` in the plain layout, with a simulated stack for each scene.
+    """Write a data set in the plain layout, with a simulated focal stack for each scene.
 
-    Depths come from a folder of `disparity` maps (brighter is nearer) or `depth` maps (brighter is
-    farther). Without either they are invented around the masks: with the subject staged as
-    `staging` says, or in a mix of ways with decoys.
+    Parameters
+    ----------
+    dataset : Dataset
+        Photographs, with masks unless depths are given.
+    output : str or Path
+        The new data set's folder.
+    slices : int
+        How many each scene gets.
+    seed : int
+        Another gives other depths and lenses.
+    staging : "apart", "grounded" or "flat", optional
+        Where the subjects stand. By default the ways are mixed, and some scenes get a decoy.
+    disparity, depth : str or Path, optional
+        In place of staging: a folder of measured maps, in which brighter is nearer or farther.
+    overwrite : bool
+        Whether to replace files that their user has changed.
+    skip_existing : bool
+        Whether to keep those, and all that are done, and do only the rest.
 
-    A file that its user has changed is an error, unless `skip_existing` keeps it and does only the
-    rest, or `overwrite` replaces it.
+    Raises
+    ------
+    SanetError
+        If a mask or a map is missing, or the folder holds other files.
+
+    Examples
+    --------
+    >>> sanet.simulate(sanet.open_dataset("shapes/"), "simulated", slices=3)
+    >>> sanet.open_dataset("simulated").notes
+    ('simulated stacks',)
     """
     if [bool(staging), bool(disparity), bool(depth)].count(True) > 1:
         raise SanetError("give only one of --staging, --disparity and --depth")

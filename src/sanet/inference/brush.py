@@ -10,8 +10,23 @@ from sanet.io.picture import Floats, Size
 
 
 class Stroke(NamedTuple):
+    """A line that is painted on a map, or erased from it.
+
+    Parameters
+    ----------
+    path : sequence of (x, y)
+        One or more places, in pixels of the image.
+    radius : float
+        The brush's, in the same pixels.
+    erases : bool
+
+    Examples
+    --------
+    >>> sanet.Stroke([(10, 20), (40, 25)], radius=3).erases
+    False
+    """
+
     path: Sequence[tuple[float, float]]
-    """(x, y) in pixels of the image."""
     radius: float
     erases: bool = False
 

@@ -13,7 +13,22 @@ LEAST_RUNS, LEAST_SECONDS = 3, 2
 
 
 def measure(model: Model) -> Cost:
-    """The speed is the network's alone, on one scene at a time: a median, after a warm-up."""
+    """Count a model's parameters and arithmetic, and time it on this computer.
+
+    Parameters
+    ----------
+    model : Model
+
+    Returns
+    -------
+    Cost
+        The speed is the network's alone, on one scene at a time: a median, after a warm-up.
+
+    Examples
+    --------
+    >>> round(sanet.measure(sanet.load()).parameters / 1e6)
+    24
+    """
     arrays = model.prepare(Capture(render_sample()))
     cost = model.card.cost or _count_cost(model)
     times: list[float] = []

@@ -43,6 +43,32 @@ class Engine(Protocol):
 def load(
     model: str | Path = "default", device: str = "auto", backbones: str | Path | None = None
 ) -> "Model":
+    """Open a model.
+
+    Parameters
+    ----------
+    model : str or Path
+        "default", "large", a model file, or a run's folder.
+    device : str
+        "auto", "cpu", "cuda", "cuda:N" or "mps". An .onnx file runs in onnxruntime on the CPU, and
+        so do the shipped models unless this names a GPU. A .safetensors file runs in torch.
+    backbones : str or Path, optional
+        A folder that holds the pretrained backbones, in place of the Hugging Face hub.
+
+    Returns
+    -------
+    Model
+
+    Raises
+    ------
+    SanetError
+        If the model, its backbone or the device cannot be had.
+
+    Examples
+    --------
+    >>> sanet.load("default").card.name
+    'default'
+    """
     path = find_model_file(model, device)
     with hub.use_folder(backbones):
         if path.suffix == ".onnx":
@@ -58,6 +84,22 @@ def find_model_file(model: str | Path, device: str) -> Path:
 
 
 class Model:
+    """A network that takes ordinary pictures. `load` makes one.
+
+    Attributes
+    ----------
+    card : Card
+        What it is, and what it was trained on.
+    digest : str
+        The SHA-256 of its file, which tells it from any other in the records of its results.
+
+    Examples
+    --------
+    >>> model = sanet.load()
+    >>> model.card.inputs.image_size
+    384
+    """
+
     def __init__(self, engine: Engine, file: Path) -> None:
         self.engine, self.card = engine, engine.card
         self.digest = digest_file(file)
@@ -65,9 +107,36 @@ class Model:
         self.load_segmenter = cache(partial(_load_segmenter, self.backbones))
 
     def prepare(self, capture: Capture) -> tuple[Floats, Floats]:
+        """The normalised image (3, S, S) and stack (3, 12, s, s) that the network takes.
+
+        This is all the decoding, aligning and fusing, which a batch does in another thread.
+        """
         return prepare(capture.shown, capture.shown_stack, self.card.inputs)
 
     def encode(self, capture: Capture, prepared: tuple[Floats, Floats] | None = None) -> Session:
+        """Do the costly part of a prediction, which a session then holds.
+
+        Parameters
+        ----------
+        capture : Capture
+        prepared : tuple of arrays, optional
+            What `prepare` gave for this capture.
+
+        Returns
+        -------
+        Session
+
+        Raises
+        ------
+        SanetError
+            If a picture cannot be decoded, or the slices show different scenes.
+
+        Examples
+        --------
+        >>> session = sanet.load().encode(sanet.open_capture("sweep/"))
+        >>> session.predict().status
+        'subject'
+        """
         image, stack = prepared or self.prepare(capture)
         if np.ptp(image, axis=(1, 2)).max() <= BLANK_RANGE:
             return Session(
@@ -89,6 +158,32 @@ class Model:
         box: Sequence[float] | None = None,
         add: bool = False,
     ) -> Prediction:
+        """Find the subject of a scene, or of an image and a stack.
+
+        Parameters
+        ----------
+        scene : path, Scene or Capture, optional
+            A photograph, a stack file or a folder of slices.
+        image, stack : path or array, optional
+            In place of `scene`: RGB (H, W, 3) and (T, H, W, 3), of which either may be left out.
+        points, exclude, box, add
+            They choose the subject, as in `Session.predict`.
+
+        Returns
+        -------
+        Prediction
+
+        Raises
+        ------
+        SanetError
+            If the scene cannot be read, or a place lies outside it.
+
+        Examples
+        --------
+        >>> saliency = sanet.load().predict("sweep/").saliency
+        >>> saliency.shape, saliency.dtype.name
+        ((96, 128), 'float32')
+        """
         if isinstance(scene, Scene):
             scene = Capture(scene)
         if not isinstance(scene, Capture):

@@ -22,14 +22,37 @@ from sanet.optics.sharpness import find_sharpest_slice
 
 @dataclass(frozen=True)
 class Subject:
+    """Where a map is over one half.
+
+    Attributes
+    ----------
+    box : (left, top, right, bottom)
+        In pixels; right and bottom lie just outside.
+    area : float
+        Its share of the image, in 0..1.
+
+    Examples
+    --------
+    >>> 0.1 < sanet.load().predict("sweep/").subject.area < 0.3
+    True
+    """
+
     box: Box
     area: float
-    """Its share of the image."""
 
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """Each map is computed once, on first use."""
+    """A subject, as `Model.predict` gives it. Each map is computed once, on first use.
+
+    Examples
+    --------
+    >>> result = sanet.load().predict("sweep/")
+    >>> result.status, result.best_slice
+    ('subject', 0)
+    >>> result.mask().shape, result.preview().dtype.name
+    ((96, 128), 'uint8')
+    """
 
     selection: Selection
     strokes: tuple[Stroke, ...] = ()
@@ -42,6 +65,7 @@ class Prediction:
 
     @property
     def capture(self) -> Capture:
+        """The scene that it is of."""
         return self.selection.capture
 
     @property
@@ -79,6 +103,7 @@ class Prediction:
 
     @property
     def status(self) -> str:
+        """Either "subject" or "no subject"."""
         return "subject" if self.subject else "no subject"
 
     @cached_property
@@ -98,9 +123,32 @@ class Prediction:
         crop: bool = False,
         margin: float = MARGIN,
     ) -> Pixels:
-        """RGBA (H, W, 4) with straight alpha and the image's own counts; or RGB on a background.
+        """Cut the subject out.
 
-        `crop` keeps the subject's box, and `margin` percent of its longer side around that.
+        Parameters
+        ----------
+        background : str, path or (red, green, blue), optional
+            A colour as CSS writes it or as 8-bit sRGB, a picture's file, or "blur".
+        crop : bool
+            Whether to keep only the subject's box, and a margin.
+        margin : float
+            In percent of the box's longer side.
+
+        Returns
+        -------
+        ndarray
+            RGBA (H, W, 4) with straight alpha and the image's own counts; or RGB on a background.
+
+        Raises
+        ------
+        SanetError
+            If the background is neither a colour nor a picture.
+
+        Examples
+        --------
+        >>> result = sanet.load().predict("sweep/")
+        >>> result.cutout().shape, result.cutout("white")[0, 0].tolist()
+        ((96, 128, 4), [255, 255, 255])
         """
         behind = None if background is None else open_background(background)
         size = self.image.shape[1], self.image.shape[0]

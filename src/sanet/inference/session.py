@@ -15,6 +15,19 @@ CLICK_FINISHING = Finishing(enlarging="guided", snapping=True)
 
 
 class Session:
+    """What the network has made of one capture. `Model.encode` makes one.
+
+    Attributes
+    ----------
+    capture : Capture
+
+    Examples
+    --------
+    >>> session = sanet.load().encode(sanet.open_capture("sweep/"))
+    >>> session.capture.name
+    'sweep'
+    """
+
     def __init__(self, automatic: Selection, load_segmenter: Callable[[], Segmenter]) -> None:
         self.capture = automatic.capture
         self._automatic, self._load_segmenter = automatic, load_segmenter
@@ -30,6 +43,37 @@ class Session:
         add: bool = False,
         strokes: Iterable[Stroke] = (),
     ) -> Prediction:
+        """The subject that the model found; or the things that the places choose.
+
+        Parameters
+        ----------
+        points : iterable of (x, y)
+            The things there replace the subject. Places are in pixels of the upright image.
+        exclude : iterable of (x, y)
+            The things there are taken away.
+        box : (left, top, right, bottom), optional
+            The thing that fills it is chosen.
+        add : bool
+            Whether the chosen things join the subject, and do not replace it.
+        strokes : iterable of Stroke
+            They are painted last, over all else.
+
+        Returns
+        -------
+        Prediction
+
+        Raises
+        ------
+        SanetError
+            If a place lies outside the image, or the network for clicks cannot be downloaded.
+
+        Examples
+        --------
+        >>> session = sanet.load().encode(sanet.open_capture("sweep/"))
+        >>> painted = session.predict(strokes=[sanet.Stroke([(10, 10)], radius=4)])
+        >>> float(session.predict().saliency[10, 10]), float(painted.saliency[10, 10])
+        (0.0, 1.0)
+        """
         prompt = Prompt.of(points, exclude, box, add)
         if not prompt:
             return Prediction(self._automatic, tuple(strokes))

@@ -22,7 +22,13 @@ _ADOBE_RGB = "R03"
 
 
 class Scale(NamedTuple):
-    """A microscope's pixels to one unit of length."""
+    """A microscope's pixels to one unit of length.
+
+    Examples
+    --------
+    >>> 1 / sanet.Scale(across=4, down=4, unit="um").across  # a pixel's width
+    0.25
+    """
 
     across: float
     down: float
@@ -31,6 +37,14 @@ class Scale(NamedTuple):
 
 @dataclass(frozen=True)
 class Metadata:
+    """What a file says of its pixels.
+
+    Examples
+    --------
+    >>> sanet.open_capture("sweep/").metadata.orientation
+    1
+    """
+
     profile: bytes | None = None
     """The ICC profile that gives the values their meaning."""
     tags: Mapping[int, Any] = field(default_factory=dict)
@@ -72,6 +86,7 @@ class Metadata:
         return None
 
     def drop_gps(self) -> "Metadata":
+        """A copy without the camera's position."""
         return replace(self, tags={tag: v for tag, v in self.tags.items() if tag != IFD.GPSInfo})
 
 

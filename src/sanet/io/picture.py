@@ -20,7 +20,14 @@ Box: TypeAlias = tuple[int, int, int, int]
 
 
 class Raster(NamedTuple):
-    """Upright pixels with the counts and channels that their file has."""
+    """Upright pixels with the counts and channels that their file has.
+
+    Examples
+    --------
+    >>> raster = sanet.open_capture("sweep/").align_slice(0)
+    >>> raster.values.shape, raster.alpha
+    ((96, 128, 3), None)
+    """
 
     values: Pixels
     """(H, W, C)"""
@@ -29,6 +36,7 @@ class Raster(NamedTuple):
 
     @property
     def size(self) -> Size:
+        """Width and height."""
         return self.values.shape[1], self.values.shape[0]
 
     def map(self, change: Callable[[Pixels], Pixels]) -> "Raster":
@@ -37,6 +45,7 @@ class Raster(NamedTuple):
         return Raster(np.atleast_3d(change(self.values)), alpha)
 
     def crop(self, box: Box) -> "Raster":
+        """Keep the `box`: left, top, right, bottom."""
         left, top, right, bottom = box
         return self.map(lambda plane: plane[top:bottom, left:right])
 
@@ -53,6 +62,12 @@ class Picture:
     """An image that is decoded on demand, so that a long stack never sits in memory.
 
     `decode` and `read` take a length to which the decoder may shrink both sides, or None.
+
+    Examples
+    --------
+    >>> picture = sanet.open_scene("sweep/").stack[0]
+    >>> picture.size, picture.read().shape
+    ((128, 96), (96, 128, 3))
     """
 
     label: str
@@ -67,11 +82,13 @@ class Picture:
 
     @classmethod
     def of(cls, pixels: Pixels | Raster, label: str = "array") -> "Picture":
+        """Wrap uint8 or uint16 pixels (H, W) or (H, W, C) that are in memory already."""
         raster = pixels if isinstance(pixels, Raster) else Raster(np.atleast_3d(pixels))
         deep, channels = raster.values.dtype == np.uint16, raster.values.shape[2]
         return cls(label, raster.size, lambda _: raster, deep, channels)
 
     def read(self, at_least: int | None = None) -> Pixels:
+        """Decode it to RGB (H, W, 3) over its type's whole range."""
         return self.decode(at_least).show(self.gain() if self.deep else 1)
 
 

@@ -21,17 +21,52 @@ _MATLAB_THRESHOLDS = np.where(_STEPS < 128, 1 - _STEPS * (1 / 255), (255 - _STEP
 
 
 class MapScores(NamedTuple):
+    """The scores of one map.
+
+    Attributes
+    ----------
+    scores : dict
+        "mae", "s", "adaptive_f" and "adaptive_e"; and "weighted_f" if that was asked for.
+    curves : dict
+        "f", "e", "precision" and "recall", each (256,), from the highest threshold down.
+
+    Examples
+    --------
+    >>> sanet.score_map([[0.9, 0.2]], [[True, False]]).curves["f"].shape
+    (256,)
+    """
+
     scores: dict[str, float]
     curves: dict[str, Floats]
-    """Each of `CURVES`, (256,), from the highest threshold down."""
 
 
 def score_map(
     saliency: ArrayLike, mask: ArrayLike, convention: Convention = "python", weighted: bool = False
 ) -> MapScores:
-    """Score a map against a mask of the same shape, (H, W).
+    """Score one saliency map against its mask.
 
-    Each is uint8, uint16, boolean, or float in 0..1, which is rounded to 8 bits as in a file.
+    Parameters
+    ----------
+    saliency, mask : array_like
+        (H, W). Each is uint8, uint16, boolean, or float in 0..1, which is rounded to 8 bits.
+    convention : "python" or "matlab"
+        Whose rounding and thresholds to follow: PySODMetrics' or CODToolbox's.
+    weighted : bool
+        Whether to add the weighted F-measure, which is slower.
+
+    Returns
+    -------
+    MapScores
+
+    Raises
+    ------
+    SanetError
+        If the shapes differ, or the values lie outside their range.
+
+    Examples
+    --------
+    >>> sanet.score_map([[1.0, 1.0], [0.0, 0.0]], [[True, False], [False, False]]).scores["mae"]
+    0.25
     """
     if convention not in ("python", "matlab"):
         raise SanetError(f"no convention {convention!r}", "choose python or matlab")

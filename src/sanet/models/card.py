@@ -8,6 +8,15 @@ CARD_FORMAT = 4
 
 
 class Card(Settings):
+    """All it takes to rebuild a model's network, feed it and finish its maps; and its history.
+
+    Examples
+    --------
+    >>> card = sanet.load().card
+    >>> card.architecture.kind, card.finishing.snapping
+    ('compact', True)
+    """
+
     format: int = CARD_FORMAT
     name: str
     architecture: Architecture

@@ -16,7 +16,13 @@ class Settings(BaseModel):
 
 
 class Architecture(Settings):
-    """A kind of network with its settings, as a recipe's [model] table gives them."""
+    """A kind of network with its settings, as a recipe's [model] table gives them.
+
+    Examples
+    --------
+    >>> sanet.load().card.architecture.backbone
+    'dinov2-small'
+    """
 
     model_config = ConfigDict(extra="allow")
 
@@ -25,7 +31,13 @@ class Architecture(Settings):
 
 
 class Inputs(Settings):
-    """How pictures become the network's tensors."""
+    """How pictures become a network's tensors.
+
+    Examples
+    --------
+    >>> sanet.Inputs(image_size=352, stack_size=352, short_stack="black").slices
+    12
+    """
 
     image_size: PositiveInt
     stack_size: PositiveInt
@@ -36,7 +48,13 @@ class Inputs(Settings):
 
 
 class Finishing(Settings):
-    """How a network's logits become a map. By default they are left as they come."""
+    """How a network's logits become a map. By default they are left as they come.
+
+    Examples
+    --------
+    >>> sanet.Finishing().enlarging
+    'bilinear'
+    """
 
     enlarging: Literal["bilinear", "guided"] = "bilinear"
     """A guided filter makes the map's edges follow those of the image."""
@@ -49,7 +67,13 @@ class Finishing(Settings):
 
 
 class HubFile(Settings):
-    """A file of frozen weights on the Hugging Face hub."""
+    """A file of frozen weights on the Hugging Face hub.
+
+    Examples
+    --------
+    >>> sanet.load().card.frozen_backbone.repository
+    'timm/vit_small_patch14_dinov2.lvd142m'
+    """
 
     repository: str
     filename: str = "model.safetensors"
@@ -58,6 +82,14 @@ class HubFile(Settings):
 
 
 class Cost(Settings):
+    """A model's size and speed, as `measure` gives them.
+
+    Examples
+    --------
+    >>> sanet.Cost(parameters=2_000_000, flops=5_000_000_000).figures()["GFLOP"]
+    5.0
+    """
+
     parameters: int
     """With those of a frozen backbone."""
     flops: int

@@ -1,7 +1,8 @@
 """The networks and their loss, as plain torch modules. Needs the `train` extra."""
 
-from sanet.nn.attention import SynergisticAttention
-from sanet.nn.compact.network import CompactSANet
+from sanet.nn.attention import Pair, SynergisticAttention
+from sanet.nn.compact.network import CompactConfig, CompactSANet
+from sanet.nn.config import NetworkConfig
 from sanet.nn.fusion import ProgressiveFusion
 from sanet.nn.loss import hybrid_loss, saliency_loss
 from sanet.nn.paper.network import SANet
@@ -12,7 +13,10 @@ from sanet.nn.storage import load_network, save_network
 
 __all__ = [
     "VARIANTS",
+    "CompactConfig",
     "CompactSANet",
+    "NetworkConfig",
+    "Pair",
     "ProgressiveFusion",
     "ReceptiveFieldBlock",
     "SANet",

@@ -14,7 +14,13 @@ AFFINITY_BLOCK = 2**24
 
 
 class Pair(NamedTuple):
-    """Both modalities' features at one level, each (B, width, H, W)."""
+    """Both modalities' features at one level, each (B, width, H, W).
+
+    Examples
+    --------
+    >>> sanet.nn.Pair(image=torch.ones(1, 32, 8, 8), stack=torch.zeros(1, 32, 8, 8)).image.shape
+    torch.Size([1, 32, 8, 8])
+    """
 
     image: Tensor
     stack: Tensor
@@ -23,7 +29,21 @@ class Pair(NamedTuple):
 class SynergisticAttention(nn.Module):
     """Merge a level with the one above it, which has half its size.
 
-    `transposed` gives the paper's equations for the stack side, and not the released model's.
+    Parameters
+    ----------
+    width : int
+        The channels of every input and of the result; at least 16.
+    co_attention : bool
+        Whether the two modalities then attend to each other.
+    transposed : bool
+        Whether the stack side follows the paper's equations, and not the released model.
+
+    Examples
+    --------
+    >>> level = sanet.nn.Pair(torch.ones(1, 32, 8, 8), torch.ones(1, 32, 8, 8))
+    >>> above = sanet.nn.Pair(torch.ones(1, 32, 4, 4), torch.ones(1, 32, 4, 4))
+    >>> sanet.nn.SynergisticAttention(32)(level, above, above).stack.shape
+    torch.Size([1, 32, 8, 8])
     """
 
     def __init__(self, width: int, co_attention: bool = True, transposed: bool = False) -> None:

@@ -16,7 +16,13 @@ from sanet.nn.registry import Role, list_parts, require_part
 
 
 class NetworkConfig(Architecture):
-    """One kind of network. Its fields are the keys of a recipe's [model] table."""
+    """One kind of network, as a recipe's `model` holds it. Its fields are the [model] table's keys.
+
+    Examples
+    --------
+    >>> config = sanet.load_recipe("mine.toml").model
+    >>> sanet.nn.save_network(config.build(), config.make_card("new"), "new.safetensors")
+    """
 
     model_config = ConfigDict(extra="forbid")
 

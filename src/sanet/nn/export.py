@@ -36,9 +36,35 @@ def export(
     overwrite: bool = False,
     int8: bool = False,
 ) -> float:
-    """Returns the largest difference between torch's and ONNX's logits on the sample scene.
+    """Write a model as ONNX, which runs without torch, and check it on the sample scene.
 
-    With `int8`, a frozen backbone is then made to compute in 8 bits.
+    Parameters
+    ----------
+    model : str or Path
+        A shipped model, a .safetensors file or a run.
+    output : str or Path
+        The .onnx file.
+    backbones : Path, optional
+        As for `load`.
+    overwrite : bool
+        Whether a file may be replaced even if it is not our unchanged result.
+    int8 : bool
+        Whether a frozen backbone is then made to compute in 8 bits.
+
+    Returns
+    -------
+    float
+        The largest difference between torch's logits and ONNX's, in float32.
+
+    Raises
+    ------
+    SanetError
+        If they differ too much, or a file is in the way. Nothing is written then.
+
+    Examples
+    --------
+    >>> sanet.export("mine.safetensors", "mine.onnx") < 0.01
+    True
     """
     result = Output(Path(output), "model", settings={"int8": int8})
     require_suffix(result.path, [".onnx"])

@@ -10,9 +10,28 @@ from sanet.nn.layers import ChannelWeights, conv_bn, conv_bn_relu
 
 
 class ProgressiveFusion(nn.Module):
-    """One stage for each of `stages`, which are their widths, of `depth` residual blocks.
+    """Merge both modalities into one map, which doubles in size at each stage.
 
-    `details` are the widths of finer maps that join the stages after the first.
+    Parameters
+    ----------
+    width : int
+        Each modality's channels.
+    stages : sequence of int
+        Each stage's channels.
+    depth : int
+        The residual blocks in a stage.
+    details : sequence of int
+        The channels of finer maps that join the stages after the first.
+    image_attention : bool
+        Whether the image's features guide the stack's.
+    side_outputs : bool
+        Whether each modality gives logits of its own too.
+
+    Examples
+    --------
+    >>> features = sanet.nn.Pair(torch.ones(1, 32, 8, 8), torch.ones(1, 32, 8, 8))
+    >>> [logits.shape[-1] for logits in sanet.nn.ProgressiveFusion(32, [32, 16])(features)]
+    [32, 8, 8]
     """
 
     def __init__(

@@ -14,7 +14,26 @@ PIXELS = (1, 2, 3)
 
 @register("hybrid", "loss")
 def saliency_loss(outputs: Sequence[Tensor], mask: Tensor) -> Tensor:
-    """The sum of `hybrid_loss` over a network's outputs; coarser ones meet a pooled mask."""
+    """The paper's loss: the sum of `hybrid_loss` over a network's outputs.
+
+    Parameters
+    ----------
+    outputs : sequence of Tensor
+        Logits (B, 1, h, w). Those that are coarser than the mask meet a pooled one.
+    mask : Tensor
+        (B, 1, H, W) in 0..1.
+
+    Returns
+    -------
+    Tensor
+        One number.
+
+    Examples
+    --------
+    >>> outputs = torch.zeros(2, 1, 8, 8), torch.zeros(2, 1, 4, 4)
+    >>> sanet.nn.saliency_loss(outputs, torch.ones(2, 1, 8, 8)).shape
+    torch.Size([])
+    """
     losses = [
         hybrid_loss(logits, functional.avg_pool2d(mask, mask.shape[2] // logits.shape[2]))
         for logits in outputs
@@ -23,7 +42,24 @@ def saliency_loss(outputs: Sequence[Tensor], mask: Tensor) -> Tensor:
 
 
 def hybrid_loss(logits: Tensor, mask: Tensor) -> Tensor:
-    """BCE + IoU + E for logits and a mask in 0..1, both (B, 1, H, W), averaged over the batch."""
+    """The sum of binary cross entropy, the IoU loss and the E-measure's loss.
+
+    Parameters
+    ----------
+    logits, mask : Tensor
+        Both (B, 1, H, W); the mask is in 0..1.
+
+    Returns
+    -------
+    Tensor
+        The mean over the batch.
+
+    Examples
+    --------
+    >>> mask = torch.eye(4).reshape(1, 1, 4, 4)
+    >>> float(sanet.nn.hybrid_loss(40 * mask - 20, mask)) < 1e-4
+    True
+    """
     # EPSILON vanishes in half precision.
     logits, mask = logits.float(), mask.float()
     saliency = logits.sigmoid()

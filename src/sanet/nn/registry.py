@@ -21,7 +21,33 @@ _parts: dict[Role, dict[str, Any]] = {role: {} for role in get_args(Role)}
 
 
 def register(name: str, role: Role = "network") -> Callable[[Part], Part]:
-    """Make a class or a function known to recipes, as `model.kind`, `model.backbone` or `loss`."""
+    """Make a class or a function known to recipes.
+
+    Parameters
+    ----------
+    name : str
+        What a recipe gives as `model.kind`, `model.backbone` or `loss`.
+    role : "network", "backbone" or "loss"
+        docs/own-network.md says what each must take and give.
+
+    Returns
+    -------
+    callable
+        A decorator, which leaves what it decorates as it is.
+
+    Raises
+    ------
+    SanetError
+        If another module has taken the name.
+
+    Examples
+    --------
+    >>> @sanet.nn.register("absolute", "loss")
+    ... def absolute_loss(outputs, mask):
+    ...     return (outputs[0].sigmoid() - mask).abs().mean()
+    >>> sanet.load_recipe("paper", ["loss=absolute"]).loss
+    'absolute'
+    """
     if role not in _parts or not isinstance(name, str):
         raise SanetError('write @register("name"), with role="backbone" or "loss" for those')
 
@@ -36,7 +62,24 @@ def register(name: str, role: Role = "network") -> Callable[[Part], Part]:
 
 
 def load_plugin(path: str | Path) -> None:
-    """Run a Python file, as a module that the processes of a training run can import too."""
+    """Run a Python file that registers networks, backbones or losses.
+
+    Parameters
+    ----------
+    path : str or Path
+        It becomes a module that the processes of a training run can import too.
+
+    Raises
+    ------
+    SanetError
+        If the file fails, or has the name of another module.
+
+    Examples
+    --------
+    >>> sanet.load_plugin("my_networks.py")
+    >>> sanet.load_recipe("mine.toml").model.kind
+    'small'
+    """
     path = Path(path)
     if path.suffix != ".py" or "." in path.stem or not path.is_file():
         raise SanetError(f"{path}: is no Python module", "give a file such as mine.py")

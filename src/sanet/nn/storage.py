@@ -25,6 +25,21 @@ def list_own_tensors(network: nn.Module) -> dict[str, Tensor]:
 
 
 def save_network(network: nn.Module, card: Card, path: str | Path) -> None:
+    """Write a network and its card as a model file, in place of any file of that name.
+
+    Parameters
+    ----------
+    network : Module
+        As the card's architecture builds it. A frozen backbone is left out.
+    card : Card
+    path : str or Path
+        It should end in .safetensors.
+
+    Examples
+    --------
+    >>> network, card = sanet.nn.load_network("mine.safetensors")
+    >>> sanet.nn.save_network(network, card.model_copy(update={"name": "b"}), "b.safetensors")
+    """
     # safetensors' own save_file would make the file readable by its owner alone.
     write_bytes(Path(path), encode_network(network, card))
 
@@ -38,7 +53,32 @@ def encode_network(network: nn.Module, card: Card) -> bytes:
 
 
 def load_network(name: str | Path, backbones: Path | None = None) -> tuple[nn.Module, Card]:
-    """The network of a .safetensors file, a run or a shipped model, in evaluation mode."""
+    """Open a model as a torch module.
+
+    Parameters
+    ----------
+    name : str or Path
+        A shipped model, a .safetensors file or a run.
+    backbones : Path, optional
+        As for `sanet.load`.
+
+    Returns
+    -------
+    network : Module
+        On the CPU, in evaluation mode.
+    card : Card
+
+    Raises
+    ------
+    SanetError
+        If the file is no model, its tensors do not fit, or it needs a plugin that is not loaded.
+
+    Examples
+    --------
+    >>> network, card = sanet.nn.load_network("mine.safetensors")
+    >>> network.training, card.name
+    (False, 'mine')
+    """
     path = find_torch_model(name)
     card = read_card(path)
     with blame_file(path, REMEDY):

@@ -31,10 +31,28 @@ _ORIENTATIONS = np.array([[[1, 0], [0, 1]], [[1, 0], [0, -1]], [[0, 1], [1, 0]],
 def refocus(
     views: Sequence[Stack], slices: int = SLICES, disparities: tuple[float, float] | None = None
 ) -> Stack:
-    """Slices in the centre view's frame, from the first to the last of `disparities`.
+    """Turn a light field's views into a focal stack, by shifting and adding.
 
-    A disparity is how many pixels a point moves left from one view to the next on its right;
-    by default they span the scene, highest (nearest) first.
+    Parameters
+    ----------
+    views : sequence of sequences of Picture
+        The rows of the grid, as a `Scene` has them.
+    slices : int
+        How many to render.
+    disparities : (first, last), optional
+        How many pixels a point moves left from one view to the next on its right, where the first
+        and the last slice are sharp. By default they span the scene, nearest first.
+
+    Returns
+    -------
+    list of Picture
+        In the centre view's frame. Each is rendered when it is read.
+
+    Examples
+    --------
+    >>> stack = sanet.refocus(sanet.open_scene("views/").views, slices=4)
+    >>> len(stack), stack[0].read().shape
+    (4, (96, 128, 3))
     """
     rows, columns = len(views), len(views[0])
     pixels = [view.decode(None).values for row in views for view in row]

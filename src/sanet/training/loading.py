@@ -23,6 +23,29 @@ Table = TypeVar("Table", bound=BaseModel)
 
 
 def load_recipe(name: str | Path, overrides: Iterable[str] = ()) -> Recipe:
+    """Read a recipe, and check its keys.
+
+    Parameters
+    ----------
+    name : str or Path
+        "finetune", "default", "large", "paper", "tiny", or a TOML file.
+    overrides : iterable of str
+        Changes, such as "optimiser.learning_rate=1e-4".
+
+    Returns
+    -------
+    Recipe
+
+    Raises
+    ------
+    SanetError
+        If a key is unknown, is of no use to this network's training, or has a wrong value.
+
+    Examples
+    --------
+    >>> sanet.load_recipe("tiny", ["epochs=3"]).epochs
+    3
+    """
     path = BUILT_IN.get(str(name), Path(name))
     if not path.is_file():
         built_in = join_names(list(BUILT_IN))

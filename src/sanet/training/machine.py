@@ -13,13 +13,35 @@ from sanet.training.recipe import Precision, Recipe
 
 @dataclass(frozen=True)
 class Machine:
-    """Unlike a run's recipe, this may change when it resumes."""
+    """Where and how a run executes. Unlike its recipe, this may change when it resumes.
+
+    Parameters
+    ----------
+    device : str
+        "auto", "cpu", "cuda", "cuda:N" or "mps".
+    devices : int
+        GPUs, or CPU processes, on each node.
+    nodes : int
+        Machines, which SLURM or torchrun must have started.
+    workers : int, optional
+        Loader processes for each device; by default none on a CPU, and up to 8 for a GPU.
+    checkpoint_seconds : float
+        How often to save within an epoch.
+    cache : Path, optional
+        A folder of cached features that runs may share; by default the run's own.
+    backbones : Path, optional
+        As for `load`.
+
+    Examples
+    --------
+    >>> sanet.Machine(devices=4, nodes=2).processes
+    8
+    """
 
     device: str = "auto"
     devices: int = 1
     nodes: int = 1
     workers: int | None = None
-    """Loader processes for each device; by default none on a CPU, and up to 8 for a GPU."""
     checkpoint_seconds: float = 300
     cache: Path | None = None
     backbones: Path | None = None

@@ -44,6 +44,17 @@ class Optimiser(Settings):
 
 
 class Recipe(Settings):
+    """Everything that decides what a run learns. `load_recipe` makes one.
+
+    Its fields are the keys in docs/training.md.
+
+    Examples
+    --------
+    >>> recipe = sanet.load_recipe("paper")
+    >>> recipe.epochs, recipe.model.backbone, recipe.optimiser.learning_rate
+    (210, 'resnet50', 1e-05)
+    """
+
     epochs: PositiveInt
     batch_size: PositiveInt = 2
     accumulate: PositiveInt = 1

@@ -28,6 +28,34 @@ from sanet.training.tasks import choose_task
 def train(
     recipe: Recipe, datasets: Sequence[Dataset], output: str | Path, machine: Machine | None = None
 ) -> Path:
+    """Train a recipe on data sets, or carry on where its run stopped.
+
+    Parameters
+    ----------
+    recipe : Recipe
+    datasets : sequence of Dataset
+        Validation scenes are drawn from these.
+    output : str or Path
+        The run's folder.
+    machine : Machine, optional
+
+    Returns
+    -------
+    Path
+        The run's result, model.safetensors.
+
+    Raises
+    ------
+    SanetError
+        If the data do not suit the recipe, the folder holds another run, the loss is not finite, or
+        a signal has stopped the run, which is then saved.
+
+    Examples
+    --------
+    >>> recipe, dataset = sanet.load_recipe("mine.toml"), sanet.open_dataset("shapes/")
+    >>> sanet.train(recipe, [dataset], "run").as_posix()
+    'run/model.safetensors'
+    """
     machine, run = machine or Machine(), Run(Path(output))
     machine = replace(machine, cache=machine.cache or run.folder / "cache")
     recipe = run.carry_on(recipe)

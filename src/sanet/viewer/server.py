@@ -37,7 +37,36 @@ def view(
     port: int | None = None,
     browser: bool = True,
 ) -> None:
-    """Print the viewer's address, and serve it until Ctrl-C."""
+    """Print the viewer's address, and serve it until Ctrl-C.
+
+    Parameters
+    ----------
+    paths : sequence of str or Path
+        Scenes, folders of scenes, or data sets.
+    data : str or Path, optional
+        A folder of single photographs.
+    reading : Reading, optional
+    model : Model, optional
+        The default model, unless another is given.
+    output : str or Path
+        The folder that the page offers to export to.
+    workspace : str or Path, optional
+        Where edits and dropped files are kept; by default in the user's data folder.
+    port : int, optional
+        By default 8765, or any free one if that is busy.
+    browser : bool
+        Whether to open the address in a browser.
+
+    Raises
+    ------
+    SanetError
+        If a path does not exist, or the `port` is busy.
+
+    Examples
+    --------
+    >>> sanet.view(["sweep/"], workspace="edits", browser=False)
+    http://127.0.0.1:.../
+    """
     reading = reading or Reading()
     for path in paths:
         if not Path(path).exists():

@@ -1,6 +1,6 @@
 """The compact network, and its settings."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 from torch import Tensor, nn
@@ -18,7 +18,13 @@ from sanet.nn.registry import register
 
 @register("compact")
 class CompactConfig(NetworkConfig):
-    """The defaults are those of the default model."""
+    """A compact network's settings, which docs/training.md lists. The defaults are `default`'s.
+
+    Examples
+    --------
+    >>> sanet.nn.CompactConfig(input_size=512).inputs.stack_size
+    256
+    """
 
     kind: str = "compact"
     input_size: InputSize = 384
@@ -41,7 +47,8 @@ class CompactConfig(NetworkConfig):
         """A frozen backbone is always pretrained."""
         return CompactSANet(self)
 
-    def build_backbone(self) -> FrozenDino:
+    def build_backbone(self) -> Any:
+        """The frozen part alone: from an image (B, 3, S, S) to tokens (B, C, S / 16, S / 16)."""
         return FrozenDino(self.frozen_backbone, self.blocks, self.input_size)
 
     @property
@@ -68,6 +75,24 @@ class CompactConfig(NetworkConfig):
 
 
 class CompactSANet(nn.Module):
+    """The shipped models' network: a frozen DINOv2, and a head with random weights.
+
+    Parameters
+    ----------
+    config : CompactConfig
+
+    Raises
+    ------
+    SanetError
+        If the backbone's weights cannot be had.
+
+    Examples
+    --------
+    >>> network = sanet.nn.CompactSANet(sanet.nn.CompactConfig(input_size=64)).eval()
+    >>> network(torch.zeros(1, 3, 64, 64), torch.zeros(1, 3, 12, 32, 32))[0].shape
+    torch.Size([1, 1, 32, 32])
+    """
+
     def __init__(self, config: CompactConfig) -> None:
         super().__init__()
         self.backbone = config.build_backbone()

@@ -51,7 +51,31 @@ _RENAMES = [
 
 
 def convert(checkpoint: str | Path, output: str | Path, overwrite: bool = False) -> Card:
-    """Write the authors' SANet_final.pth as a .safetensors file with a card."""
+    """Turn the authors' checkpoint into a model file.
+
+    Parameters
+    ----------
+    checkpoint : str or Path
+        Their SANet_final.pth.
+    output : str or Path
+        The .safetensors file.
+    overwrite : bool
+        Whether a file may be replaced even if it is not our unchanged result.
+
+    Returns
+    -------
+    Card
+
+    Raises
+    ------
+    SanetError
+        If the checkpoint holds more than tensors, or other ones; or if a file is in the way.
+
+    Examples
+    --------
+    >>> sanet.convert("SANet_final.pth", "sanet.safetensors").name
+    'SA-Net'
+    """
     checkpoint, result = Path(checkpoint), Output(Path(output), "model")
     require_suffix(result.path, [".safetensors"])
     files = claim([result], overwrite, [checkpoint])

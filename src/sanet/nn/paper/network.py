@@ -57,9 +57,32 @@ class PaperConfig(NetworkConfig):
 
 
 class SANet(nn.Module):
-    """The paper's network. The weights are the backbones' files; without them all is random.
+    """The paper's network.
 
-    The stack has the image's backbone unless it is given another.
+    Parameters
+    ----------
+    variant : str
+        A rung of the ablation ladder, from `VARIANTS`.
+    backbone : str
+        One of timm's ResNets, or a registered backbone.
+    transposed_attention : bool
+        Whether to follow the paper's equations 3 and 4, and not the authors' release.
+    imagenet_weights : Path, optional
+        The backbone's file. Without it, all weights are random.
+    stack_backbone, stack_weights : optional
+        Another ResNet for the stack, and its file. By default the stack has the image's.
+
+    Raises
+    ------
+    SanetError
+        If a backbone is unknown, or has no 3D form.
+
+    Examples
+    --------
+    >>> network = sanet.nn.SANet(backbone="resnet18").eval()
+    >>> outputs = network(torch.zeros(1, 3, 64, 64), torch.zeros(1, 3, 12, 64, 64))
+    >>> len(outputs), outputs[0].shape
+    (3, torch.Size([1, 1, 64, 64]))
     """
 
     def __init__(

@@ -7,7 +7,18 @@ from sanet.nn.layers import conv_bn
 
 
 class ReceptiveFieldBlock(nn.Module):
-    """(B, channels, H, W) to (B, width, H, W)."""
+    """Narrow a map by four branches, each of which sees farther than the last.
+
+    Parameters
+    ----------
+    channels, width : int
+        The input's channels, and the result's.
+
+    Examples
+    --------
+    >>> sanet.nn.ReceptiveFieldBlock(64, 32)(torch.ones(1, 64, 8, 8)).shape
+    torch.Size([1, 32, 8, 8])
+    """
 
     def __init__(self, channels: int, width: int) -> None:
         super().__init__()
@@ -25,5 +36,6 @@ class ReceptiveFieldBlock(nn.Module):
         self.shortcut = conv_bn(channels, width, 1)
 
     def forward(self, features: Tensor) -> Tensor:
+        """(B, channels, H, W) to (B, width, H, W)."""
         branches = torch.cat([branch(features) for branch in self.branches], dim=1)
         return torch.relu(self.merge(branches) + self.shortcut(features))

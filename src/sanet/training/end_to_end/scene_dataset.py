@@ -13,10 +13,29 @@ from sanet.training.end_to_end.samples import read_scene
 
 
 class SceneDataset(data.Dataset[dict[str, Any]]):
-    """Gives "name", "image" (3, S, S), "stack" (3, 12, s, s) and "mask" (1, S, S) in 0..1.
+    """A data set as a torch Dataset, for a training loop of your own.
 
-    `model` is the side S of the paper's input, or a card's `architecture`. A scene without a stack
-    gets a simulated one with `simulate`, and otherwise a black one.
+    Each item has "name", "image" (3, S, S), "stack" (3, 12, s, s), and "mask" (1, S, S) in 0..1.
+
+    Parameters
+    ----------
+    dataset : Dataset
+    model : int or Architecture
+        The side S of the paper's input; or a card's `architecture`, for that model's input.
+    augment : bool
+        Whether to apply the paper's augmentation, drawn from torch's seed.
+    simulate : bool
+        Whether a scene without a stack gets a simulated one, and not a black one.
+
+    Raises
+    ------
+    SanetError
+        If a scene has no mask.
+
+    Examples
+    --------
+    >>> sanet.SceneDataset(sanet.open_dataset("shapes/"), 64)[0]["stack"].shape
+    torch.Size([3, 12, 64, 64])
     """
 
     def __init__(
