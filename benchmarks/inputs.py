@@ -95,7 +95,7 @@ class Inputs:
 @cache
 def _sample() -> tuple[Pixels, list[Pixels]]:
     scene = render_sample(10)
-    return scene.picture.read(), [picture.read() for picture in scene.stack]
+    return (scene.image or scene.middle).read(), [picture.read() for picture in scene.stack]
 
 
 def _write(path: Path, pixels: Pixels) -> None:

@@ -1,5 +1,6 @@
 """Captures as cameras and people really make them give the result of a clean one."""
 
+import copy
 from collections import Counter
 from pathlib import Path
 
@@ -57,6 +58,11 @@ def test_given_image_costs_one_more_pair_and_the_sharp_slice(command, tmp_path, 
     command("predict", "sweep", *EVERYTHING)
     once = {f"{index}.jpg": 1 for index in range(6)}
     assert work == once | {"pairs": 6, "all_in_focus.png": 1, "0.jpg": 2}
+
+
+def test_capture_can_be_copied():
+    capture = sanet.open_capture(stack=SLICES)
+    assert np.array_equal(copy.deepcopy(capture).image, capture.image)
 
 
 def test_stack_too_large_to_keep_is_decoded_twice(tmp_path, work, monkeypatch):

@@ -36,6 +36,7 @@ def test_plateau_lowers_the_rate_by_a_tenth_when_the_loss_stalls():
         ("epoch = 3", "unknown key epoch; the nearest is epochs"),
         ("epochs = 1\nlearning_rate = 1", "the nearest is optimiser.learning_rate"),
         ("epochs = 1\n[optimizer]\nschedule = 'steps'", "the nearest is optimiser.schedule"),
+        ("[model]\nepochs = 1", "unknown key model.epochs; the nearest is epochs"),
         ("epochs = 0", "epochs: Input should be greater than 0"),
         ("epochs = 1\n[model]\ninput_size = 100", "model.input_size"),
         ("epochs = 1\nprecision = 16", "precision: Input should be '32-true', 'bf16-mixed'"),

@@ -1,6 +1,7 @@
 """What released versions stored still opens. tools/write_released_files.py had them write it."""
 
 import json
+import re
 import shutil
 import tarfile
 from pathlib import Path
@@ -123,6 +124,9 @@ def test_run_whose_recipe_had_an_ignored_key_resumes_without_it(command, release
     record = json.loads(Path("run/run.json").read_text())
     record["recipe"]["data.leafy"] = 0.1
     Path("run/run.json").write_text(json.dumps(record))
+    text = Path(OWN_RECIPE).read_text()
+    assert "leafy = 0" in text
+    Path(OWN_RECIPE).write_text(re.sub("leafy = .*", "leafy = 0.1", text))
     assert "Resuming" in command("train", OWN_RECIPE, *options).err
 
 

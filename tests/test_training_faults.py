@@ -79,6 +79,20 @@ def test_signal_to_the_whole_job_spares_its_loaders(dataset, tmp_path):
     assert "Traceback" not in said
 
 
+def test_script_with_a_loader_ends_when_it_is_stopped_within_an_epoch(dataset, tmp_path):
+    script = f"""
+import signal, sanet
+from sanet.training.monitor import Monitor
+Monitor.note_step = lambda *_: signal.raise_signal(signal.SIGTERM)
+recipe = sanet.load_recipe("tiny", {SMALL[1::2]})
+sanet.train(recipe, [sanet.open_dataset({str(dataset)!r})], "run", sanet.Machine(workers=1))
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, timeout=120
+    )
+    assert "stopped and saved in epoch 1, after step 1" in done.stderr
+
+
 def test_tasks_that_do_not_match_the_devices(refusal, dataset, monkeypatch):
     monkeypatch.setenv("SLURM_STEP_NUM_TASKS", "3")
     line = refusal("train", "tiny", "--data", dataset, "--devices", 2, "-o", "run")

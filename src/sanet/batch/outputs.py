@@ -189,7 +189,7 @@ class FusionOutputs:
 
 @dataclass(frozen=True)
 class DatasetOutputs:
-    """Scenes and their masks, at the overview's size, in a layout that training reads."""
+    """Scenes and their masks, at 1024 pixels at most, in a layout that training reads."""
 
     root: Path
     settings: Mapping[str, Any]
@@ -212,7 +212,7 @@ class DatasetOutputs:
         return named
 
     def write(self, prediction: Prediction, plan: Plan) -> None:
-        small, stack = prediction.overview, prediction.capture.shown_stack
+        small, stack = prediction.small_copy, prediction.capture.shown_stack
         size, slices = small.saliency.shape[::-1], plan.due["slice"]
         assert isinstance(slices, Slices)
         with plan.claim() as files:

@@ -1,4 +1,4 @@
-"""The first pass, on small copies: which slices are usable, how they moved, how they were lit."""
+"""A first look, at small copies: which slices are usable, how they moved, how they were lit."""
 
 from collections.abc import Sequence
 from functools import cached_property, partial

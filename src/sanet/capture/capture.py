@@ -28,8 +28,9 @@ from sanet.optics.refocus import refocus
 SMALL_SIDE = 1024
 FOR_FUSING = AlignmentSettings(side=1024, still=0.5, most_slices=MAX_SLICES)
 FOR_DEPTH = AlignmentSettings(side=192, still=0.77, most_slices=SLICES)
-DEPTH_SIDE = 384
 """Beside a given image, slices only tell depth, and networks read a few of them, scaled down."""
+DEPTH_SIDE = 384
+"""The shorter side of those small copies."""
 
 
 class Capture:
@@ -58,7 +59,7 @@ class Capture:
     ((96, 128, 3), (96, 128), [0, 1, 2, 3])
     """
 
-    def __new__(cls, scene: Scene, *_: Any, **__: Any) -> "Capture":
+    def __new__(cls, scene: Any = None, *_: Any, **__: Any) -> "Capture":
         if cls is Capture:  # the scene chooses the class, as the system does for a pathlib.Path
             cls = PairedCapture if scene.photograph else FusedCapture
         return super().__new__(cls)

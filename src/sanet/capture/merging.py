@@ -1,4 +1,4 @@
-"""The second pass, one slice at a time, which gives both the fusion and the depth."""
+"""Go through the aligned slices one at a time, which gives both the fusion and the depth."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

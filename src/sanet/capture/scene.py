@@ -44,11 +44,6 @@ class Scene:
         return self.views[len(self.views) // 2][len(self.views[0]) // 2]
 
     @property
-    def picture(self) -> Picture:
-        """Its image, or else its middle slice or view."""
-        return self.image or self.middle
-
-    @property
     def middle(self) -> Picture:
         """Its middle slice or view."""
         pictures = self.stack or [view for row in self.views for view in row]

@@ -36,6 +36,8 @@ def expand_groups(command: Callable[..., None]) -> Callable[..., None]:
 
 @dataclass
 class ModelOptions:
+    """`backbones` and `plugins` have taken effect already, through their options' callbacks."""
+
     model: options.ModelName = "default"
     device: options.Device = "auto"
     backbones: options.Backbones = None

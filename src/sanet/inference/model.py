@@ -28,7 +28,8 @@ from sanet.results.sources import digest_file
 
 BLANK_RANGE = 2.02 / 255 / DEVIATION.min()
 """Just over two grey levels, as the network sees them. An image that spans no more is blank."""
-NOTHING = np.full((8, 8), -20, np.float32)
+NOTHING = np.full((8, 8), -100, np.float32)
+"""The logits of a map that is exactly 0."""
 
 
 class Engine(Protocol):
@@ -139,9 +140,7 @@ class Model:
         """
         image, stack = prepared or self.prepare(capture)
         if np.ptp(image, axis=(1, 2)).max() <= BLANK_RANGE:
-            return Session(
-                Selection(capture, NOTHING, Finishing(least_area=1)), self.load_segmenter
-            )
+            return Session(Selection(capture, NOTHING, Finishing()), self.load_segmenter)
         logits = self.engine(image, stack)
         if self.card.finishing.zoom_in:
             logits = refine_by_zooming(logits, capture, self.card.inputs, self.engine)

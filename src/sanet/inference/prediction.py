@@ -59,7 +59,7 @@ class Prediction:
     small: bool = False
 
     @cached_property
-    def overview(self) -> "Prediction":
+    def small_copy(self) -> "Prediction":
         """The same at no more than 1024 pixels, which is quick at any size of image."""
         return replace(self, small=True)
 

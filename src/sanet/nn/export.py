@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from sanet.capture.capture import Capture
 from sanet.capture.sample import render_sample
 from sanet.errors import SanetError
 from sanet.io.picture import Floats
@@ -76,8 +77,8 @@ def _export(model: str | Path, int8: bool, write: Callable[[bytes], Path]) -> fl
     network, card = load_network(model)
     if int8 and not card.frozen_backbone:
         raise SanetError(f"{model}: has no frozen backbone to run in 8 bits", "leave out --int8")
-    scene = render_sample()
-    arrays = prepare(scene.picture.read(), scene.stack, card.inputs)
+    capture = Capture(render_sample())
+    arrays = prepare(capture.shown, capture.stack, card.inputs)
     image, stack = (torch.from_numpy(array)[None] for array in arrays)
     with torch.no_grad():
         expected = network(image, stack)[0][0, 0].numpy()

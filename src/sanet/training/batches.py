@@ -1,6 +1,7 @@
 """Samples in batches, from loader processes if there are any."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, closing
 from typing import Any
 
 import cv2
@@ -11,27 +12,34 @@ from sanet.errors import SanetError
 from sanet.training import signals
 from sanet.training.task import Key, Samples
 
+Batches = AbstractContextManager[Iterator[Any]]
+"""Leaving it ends the loader processes, which ignore signals and would outlast a stopped run."""
+
 
 def load_batches(
     fabric: Fabric, samples: Samples, keys: Sequence[Key], size: int, workers: int
-) -> Iterator[Any]:
+) -> Batches:
     """This process's share of the `keys`, as samples of `size` stacked tensors on its device."""
     own = keys[fabric.global_rank :: fabric.world_size]
     loader = DataLoader(
-        _Batches(samples),
+        _Collated(samples),
         batch_size=None,
         sampler=[own[first : first + size] for first in range(0, len(own), size)],
         num_workers=workers,
         pin_memory=fabric.device.type == "cuda",
         worker_init_fn=_start_loader,
     )
+    return closing(_deliver(fabric, loader))
+
+
+def _deliver(fabric: Fabric, loader: DataLoader[Any]) -> Generator[Any, None, None]:
     for batch in loader:
         if isinstance(batch, Exception):
             raise batch
         yield fabric.to_device(batch)
 
 
-class _Batches(Dataset[Any]):
+class _Collated(Dataset[Any]):
     def __init__(self, samples: Samples) -> None:
         self.samples = samples
 

@@ -14,7 +14,8 @@ from sanet.errors import blame_file
 from sanet.io.writing import write_bytes
 
 RUN_FORMAT = 4
-"""Before it, optimiser states went by the parameters' order, and recipes had all tasks' keys."""
+NAMED_STATES_SINCE = 4
+"""Checkpoints of earlier formats number their optimiser's states, and do not name them."""
 
 
 @dataclass
@@ -48,6 +49,10 @@ class Checkpoint:
             fields = torch.load(path, map_location="cpu", weights_only=True)
             return cls(**fields | {"progress": Progress(**fields["progress"])})
 
+    @property
+    def is_empty(self) -> bool:
+        return not self.network
+
     def write(self, path: Path) -> None:
         content = io.BytesIO()
         torch.save(vars(self) | {"progress": asdict(self.progress)}, content)
@@ -55,12 +60,14 @@ class Checkpoint:
 
     def restore_optimiser(self, optimiser: Optimizer, network: nn.Module) -> None:
         trained = _name_parameters(optimiser, network)
-        by_name = self.optimiser if self.format >= 4 else self._name_states(trained)
+        by_name = (
+            self.optimiser if self.format >= NAMED_STATES_SINCE else self._name_states(trained)
+        )
         states = {index: by_name[name] for index, name in enumerate(trained) if name in by_name}
         optimiser.load_state_dict(optimiser.state_dict() | {"state": states})
 
     def _name_states(self, trained: Mapping[str, Tensor]) -> dict[str, Any]:
-        """The stored network has the order of its day, and matrices came before vectors."""
+        """The numbers count the matrices and then the vectors, in the stored network's order."""
         stored = [name for name in self.network if name in trained]
         names = sorted(stored, key=lambda name: trained[name].ndim <= 1)
         return {names[index]: state for index, state in self.optimiser["state"].items()}

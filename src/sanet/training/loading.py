@@ -2,7 +2,8 @@
 
 import difflib
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -57,13 +58,11 @@ def load_recipe(name: str | Path, overrides: Iterable[str] = ()) -> Recipe:
     changes = dict(map(parse_override, overrides))
     if start := (settings | changes).get("start_from"):
         settings = _take_architecture(settings, str(start))
-    if changes.get("start_from"):
-        # The file was written for another model, as finetune is for the default one.
-        unused = [key for key in find_unused(settings | changes, name) if key not in changes]
-        settings = {key: value for key, value in settings.items() if key not in unused}
-        if unused:
-            log.info("Left out, as %s has no use for it: %s", start, join_names(unused))
-    return make_recipe(settings | changes, name)
+    # A file that was written for another model, as finetune is for the default one, or by an
+    # earlier release into its run, is not at fault for keys that are of no use now.
+    is_a_runs = path.name == "recipe.toml" and path.with_name("run.json").exists()
+    may_drop = settings.keys() - changes.keys() if is_a_runs or changes.get("start_from") else ()
+    return make_recipe(settings | changes, name, may_drop)
 
 
 def parse_override(override: str) -> tuple[str, Any]:
@@ -80,31 +79,28 @@ def change_recipe(recipe: Recipe, changes: Mapping[str, Any]) -> Recipe:
     return make_recipe({**recipe.as_settings(), **changes}, "recipe")
 
 
-def make_recipe(settings: Mapping[str, Any], name: object) -> Recipe:
-    """From values by their dotted keys. `name` says in errors where they came from."""
+def make_recipe(settings: Mapping[str, Any], name: object, may_drop: Container[str] = ()) -> Recipe:
+    """From values by their dotted keys. `name` says in errors where they came from.
+
+    A key of another task is refused, unless it has its default value or is one that we `may_drop`.
+    """
     model = _make_model(settings, name)
     task = choose_task(model)
-    if unused := find_unused(settings, name):
-        cause = f"{name}: a {model.kind} network's training has no use for {join_names(unused)}"
-        raise SanetError(cause, "take it out of the recipe")
-    own = _list_defaults([task], model)
-    _require_known(settings, _list_defaults(TASKS, model), name)
-    require_part("loss", str(settings.get("loss", own["loss"])))
-    tables: dict[str, Any] = {}
+    own, every = _list_defaults([task]), _list_defaults(TASKS)
+    tables: dict[str, Any] = {"model": model}
     for key, value in settings.items():
         table, _, leaf = key.rpartition(".")
-        if key in own:
-            (tables.setdefault(table, {}) if table else tables)[leaf] = value
-    return _validate(task.recipe_type, tables | {"model": model}, f"{name}: ")
-
-
-def find_unused(settings: Mapping[str, Any], name: object) -> list[str]:
-    """The keys that ask for what only another task does. At its default, a key asks for nothing."""
-    model = _make_model(settings, name)
-    own, every = _list_defaults([choose_task(model)], model), _list_defaults(TASKS, model)
-    return [
-        key for key, value in settings.items() if key not in own and every.get(key, value) != value
-    ]
+        if key in own and table:
+            tables.setdefault(table, {})[leaf] = value
+        elif key in own:
+            tables[key] = value
+        elif key in every and value != every[key]:
+            cause = f"{name}: a {model.kind} network's training has no use for {key}"
+            if key not in may_drop:
+                raise SanetError(cause, "take it out of the recipe")
+            log.info("%s, so it is left out", cause)
+    require_part("loss", str(settings.get("loss", own["loss"])))
+    return _validate(task.recipe_type, tables, f"{name}: ")
 
 
 def _take_architecture(settings: dict[str, Any], start: str) -> dict[str, Any]:
@@ -117,6 +113,7 @@ def _take_architecture(settings: dict[str, Any], start: str) -> dict[str, Any]:
 
 
 def _make_model(settings: Mapping[str, Any], name: object) -> NetworkConfig:
+    """Only the kind of network tells which keys there are, so all are checked here."""
     given = {
         key.removeprefix("model."): v for key, v in settings.items() if key.startswith("model.")
     }
@@ -126,26 +123,22 @@ def _make_model(settings: Mapping[str, Any], name: object) -> NetworkConfig:
         raise SanetError(cause, f"choose {' or '.join(list_parts('network'))}", GIVE_PLUGIN)
     config_type = find_config_type(kind)
     defaults = config_type.list_defaults(kind, given)
-    _require_known(flatten({"model": given}), flatten({"model": defaults}), name)
+    known = _list_defaults(TASKS) | flatten({"model": defaults})
+    for key in settings:
+        if key not in known:
+            nearest = max(known, key=partial(_compare_keys, key))
+            raise SanetError(f"{name}: unknown key {key}", f"the nearest is {nearest}")
     # Defaults are stated, so that a card rebuilds its network even if a plugin changes them.
     stated = {key: value for key, value in defaults.items() if value is not None} | given
     return _validate(config_type, stated, f"{name}: model.")
 
 
-def _list_defaults(tasks: Iterable[type[Task]], model: NetworkConfig) -> dict[str, Any]:
-    """All keys of these tasks' recipes."""
-    defaults = flatten({"model": model.model_dump(mode="json")})
+def _list_defaults(tasks: Iterable[type[Task]]) -> dict[str, Any]:
+    """The keys of these tasks' recipes, apart from the network's."""
+    defaults: dict[str, Any] = {}
     for task in tasks:
-        recipe = task.recipe_type.model_construct(epochs=1, model=model)
-        defaults |= flatten(recipe.model_dump(mode="json", exclude={"model"}))
+        defaults |= flatten(task.recipe_type.model_construct(epochs=1).model_dump(mode="json"))
     return defaults
-
-
-def _require_known(keys: Iterable[str], known: Mapping[str, Any], name: object) -> None:
-    for key in keys:
-        if key not in known:
-            nearest = max(known, key=lambda candidate: _compare_keys(key, candidate))
-            raise SanetError(f"{name}: unknown key {key}", f"the nearest is {nearest}")
 
 
 def _compare_keys(one: str, other: str) -> float:

@@ -5,7 +5,7 @@ that goes on from a checkpoint ends with the weights of an unbroken one.
 """
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -21,7 +21,7 @@ from sanet.nn.layers import lay_out_channels_last
 from sanet.nn.storage import list_own_tensors, save_network
 from sanet.progress import log
 from sanet.training import signals
-from sanet.training.batches import load_batches
+from sanet.training.batches import Batches, load_batches
 from sanet.training.checkpoint import Checkpoint, list_states
 from sanet.training.machine import Machine
 from sanet.training.monitor import Monitor
@@ -30,47 +30,42 @@ from sanet.training.recipe import Recipe
 from sanet.training.run import Run
 from sanet.training.schedule import compute_learning_rate
 from sanet.training.task import Key, Samples, Stage
-from sanet.training.validation import rate_merit, round_for_card, validate
+from sanet.training.validation import average_s, round_for_card, validate
 
 
-@dataclass(frozen=True)
-class Assignment:
-    """What every process is given, beside the network."""
-
+@dataclass
+class Loop:
     recipe: Recipe
     machine: Machine
     run: Run
     card: Card
     stages: Sequence[Stage]
+    asked_to_stop: bool = False
+    optimiser: Any = None
+    monitor: Monitor | None = None
 
-    def carry_out(self, fabric: Fabric, network: nn.Module) -> None:
-        lay_out_channels_last(network)
-        loop = Loop(self, fabric, network)
-        with signals.handle(loop.ask_to_stop):
-            if self.recipe.start_from and not loop.checkpoint.network:
-                loop.score_start(self.stages[-1])
+    def train(self, fabric: Fabric, network: nn.Module) -> None:
+        """What each process does, with its own copy of this loop and of the network."""
+        self.fabric, self.network = fabric, lay_out_channels_last(network)
+        checkpoint = Checkpoint.read(self.run.checkpoint)
+        self.progress, self.saved_at = checkpoint.progress, time.monotonic()
+        network.load_state_dict(checkpoint.network, strict=False)
+        if checkpoint.precision:
+            fabric.strategy.precision.load_state_dict(checkpoint.precision)
+        with signals.handle(self._ask_to_stop):
+            if self.recipe.start_from and checkpoint.is_empty:
+                self._score_start(self.stages[-1])
             for stage in self.stages:
-                if loop.progress.epoch in stage.epochs:
-                    loop.train_stage(stage)
+                if self.progress.epoch in stage.epochs:
+                    self._train_stage(stage, checkpoint)
 
-
-class Loop:
-    def __init__(self, assignment: Assignment, fabric: Fabric, network: nn.Module) -> None:
-        self.recipe, self.machine = assignment.recipe, assignment.machine
-        self.run, self.card = assignment.run, assignment.card
-        self.fabric, self.network = fabric, network
-        self.checkpoint = Checkpoint.read(self.run.checkpoint)
-        self.progress = self.checkpoint.progress
-        network.load_state_dict(self.checkpoint.network, strict=False)
-        self.optimiser: Any = None
-        self.monitor: Monitor | None = None
-        self.saved_at, self.asked_to_stop = time.monotonic(), False
-
-    def ask_to_stop(self, *_: Any) -> None:
+    def _ask_to_stop(self, *_: Any) -> None:
         self.asked_to_stop = True
 
-    def score_start(self, stage: Stage) -> None:
+    def _score_start(self, stage: Stage) -> None:
         """The starting model is the best so far, until an epoch does better."""
+        if self.fabric.is_global_zero:
+            log.info("Scoring the starting model")
         module = self.fabric.to_device(stage.select(self.network))
         self.progress.start, _ = validate(self.fabric, module, stage.validation, self._load)
         if self.progress.start and self.fabric.is_global_zero:
@@ -81,15 +76,13 @@ class Loop:
             self._save_best(self.progress.start)
         self._save_checkpoint()
 
-    def train_stage(self, stage: Stage) -> None:
+    def _train_stage(self, stage: Stage, checkpoint: Checkpoint) -> None:
         fabric, progress = self.fabric, self.progress
         module = fabric.to_device(stage.select(self.network))
         half = fabric.strategy.precision.precision == "bf16-mixed"
         optimiser = build_optimiser(module.parameters(), self.recipe.optimiser, half)
-        if progress.epoch > stage.epochs.start or progress.batch:
-            self.checkpoint.restore_optimiser(optimiser, self.network)
-            fabric.strategy.precision.load_state_dict(self.checkpoint.precision)
-        self.checkpoint = Checkpoint(progress)  # its tensors have served
+        if progress.epoch > stage.epochs.start or progress.batch:  # it was stopped in this stage
+            checkpoint.restore_optimiser(optimiser, self.network)
         shared, self.optimiser = fabric.setup(module, optimiser)
 
         steps = len(stage.training) // self.recipe.batch_size
@@ -112,21 +105,22 @@ class Loop:
             len(stage.training)
         )
         left = order[progress.batch * recipe.batch_size : steps * recipe.batch_size].tolist()
-        batches = self._load(stage.training, [(progress.epoch, index) for index in left])
+        keys = [(progress.epoch, index) for index in left]
         losses = [row["loss"] for row in progress.history]
-        while passes := list(islice(batches, recipe.accumulate)):
-            epochs_done = progress.epoch + progress.batch / steps
-            rate = compute_learning_rate(recipe.optimiser, stage.epochs, epochs_done, losses)
-            loss = self._step(stage, module, passes, rate)
-            progress.batch += 1
-            progress.loss_sum += loss
-            if self.monitor:
-                self.monitor.note_step(loss)
-            # An epoch's last step is saved with its validation, so that a resume skips neither.
-            if progress.batch < steps:
-                if time.monotonic() - self.saved_at > self.machine.checkpoint_seconds:
-                    self._save_checkpoint()
-                self._stop_if_asked()
+        with self._load(stage.training, keys) as batches:
+            while passes := list(islice(batches, recipe.accumulate)):
+                epochs_done = progress.epoch + progress.batch / steps
+                rate = compute_learning_rate(recipe.optimiser, stage.epochs, epochs_done, losses)
+                loss = self._step(stage, module, passes, rate)
+                progress.batch += 1
+                progress.loss_sum += loss
+                if self.monitor:
+                    self.monitor.note_step(loss)
+                # An epoch's last step is saved with its validation, so a resume skips neither.
+                if progress.batch < steps:
+                    if time.monotonic() - self.saved_at > self.machine.checkpoint_seconds:
+                        self._save_checkpoint()
+                    self._stop_if_asked()
 
     def _step(self, stage: Stage, module: Any, passes: Sequence[Any], rate: float) -> float:
         """One step of the optimiser. Returns its mean loss over the passes and the processes."""
@@ -156,7 +150,7 @@ class Loop:
         if self.monitor:
             self.monitor.note_epoch(scores, rate, examples)
         rivals = [progress.start, *progress.history[stage.epochs.start :]]
-        if stage.gives_result and rate_merit(scores) >= max(map(rate_merit, rivals)):
+        if stage.gives_result and average_s(scores) >= max(map(average_s, rivals)):
             self._save_best(scores)
         progress.history.append({"epoch": progress.epoch + 1, "learning_rate": rate, **scores})
         progress.epoch, progress.batch, progress.loss_sum = progress.epoch + 1, 0, 0
@@ -165,7 +159,7 @@ class Loop:
         self._save_checkpoint()
         self._stop_if_asked()
 
-    def _load(self, samples: Samples, keys: Sequence[Key]) -> Iterator[Any]:
+    def _load(self, samples: Samples, keys: Sequence[Key]) -> Batches:
         size = self.recipe.batch_size // (self.fabric.world_size * self.recipe.accumulate)
         return load_batches(self.fabric, samples, keys, size, self.machine.loaders)
 
@@ -204,7 +198,8 @@ def _set_training_mode(module: nn.Module, frozen_norm: bool) -> None:
     """Frozen layers act as they will in use: without dropout, and with fixed statistics."""
     module.train()
     for layer in module.modules():
-        is_frozen = {each.requires_grad for each in layer.parameters()} == {False}
+        parameters = list(layer.parameters())
+        is_frozen = parameters and not any(each.requires_grad for each in parameters)
         is_norm = isinstance(layer, nn.modules.batchnorm._BatchNorm)
         if is_frozen or (is_norm and frozen_norm):
             layer.eval()

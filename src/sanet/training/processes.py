@@ -28,11 +28,13 @@ for _name in ("lightning.fabric", "lightning.pytorch"):
     logging.getLogger(_name).setLevel(logging.WARNING)
 
 
-def launch(work: Work, network: nn.Module, recipe: Recipe, machine: Machine, foreign: bool) -> None:
-    """Each process gets a copy of the network. A `foreign` one may leave parameters unused."""
+def launch(
+    work: Work, network: nn.Module, recipe: Recipe, machine: Machine, has_plugin: bool
+) -> None:
+    """Each process gets a copy of the network. A plugin's may leave parameters unused."""
     device, parallel = choose_device(machine.device), machine.processes > 1
     start_method: Any = "popen" if count_launched() > 1 else "spawn"
-    strategy = DDPStrategy(start_method=start_method, find_unused_parameters=foreign)
+    strategy = DDPStrategy(start_method=start_method, find_unused_parameters=has_plugin)
     if parallel and device.type == "cuda":
         network = nn.SyncBatchNorm.convert_sync_batchnorm(network)
     receiver, sender = Pipe(duplex=False)

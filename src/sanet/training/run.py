@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -20,7 +21,7 @@ from sanet.results.claims import Claim
 from sanet.results.outputs import Output
 from sanet.results.records import read_record
 from sanet.training.checkpoint import RUN_FORMAT, Checkpoint
-from sanet.training.loading import change_recipe, find_unused, make_recipe
+from sanet.training.loading import change_recipe, make_recipe
 from sanet.training.machine import is_first_process
 from sanet.training.recipe import Recipe, flatten
 from sanet.training.signals import RESUME
@@ -60,23 +61,12 @@ class Run:
                 f"{self.folder}: another process is training it", "wait, or choose another folder"
             ) from None
 
-    def carry_on(self, recipe: Recipe) -> Recipe:
+    def adapt_recipe(self, recipe: Recipe) -> Recipe:
         """The recipe, with what a run here must keep even though releases or its epochs change."""
         if not self.record.exists():
             return recipe
         begun, stated, _ = self._read_record()
-        kept = {}
-        if begun.model.kind == recipe.model.kind:
-            # Its release may have lacked some of today's keys, or have shipped another model.
-            began_shipped = recipe.start_from in SHIPPED_NAMES and self.checkpoint.exists()
-            for key, value in begun.model.model_dump(exclude={"input_size"}).items():
-                if began_shipped or f"model.{key}" not in stated:
-                    kept[f"model.{key}"] = value
-        if recipe.epochs > begun.epochs:
-            before, asked = begun.as_settings(), recipe.as_settings()
-            for key, value in begun.extend(recipe.epochs).as_settings().items():
-                if value != before[key] and asked.get(key) == before[key]:
-                    kept[key] = value
+        kept = self._keep_network(recipe, begun, stated) | _keep_stages(recipe, begun)
         return change_recipe(recipe, kept)
 
     def claim(self, recipe: Recipe, splits: Splits) -> None:
@@ -120,6 +110,15 @@ class Run:
             for line in describe_change(progress.start, read_card(self.result).scores):
                 log.info(line)
 
+    def _keep_network(self, recipe: Recipe, begun: Recipe, stated: set[str]) -> dict[str, Any]:
+        """The run's release may have shipped another model, or have lacked some of today's keys."""
+        if begun.model.kind != recipe.model.kind:
+            return {}
+        model = flatten({"model": begun.model.model_dump(exclude={"input_size"})})
+        if recipe.start_from in SHIPPED_NAMES and self.checkpoint.exists():
+            return model
+        return {key: value for key, value in model.items() if key not in stated}
+
     def _read_record(self) -> tuple[Recipe, set[str], list[list[str]]]:
         """The recipe as begun, the keys that its format had, and the scenes' fingerprints."""
         with blame_file(self.record, "choose another folder"):
@@ -128,10 +127,8 @@ class Run:
             stated = stored["recipe"]
             model = upgrade_architecture({"kind": stated["model.kind"]}, stored["format"])
             settings = flatten({"model": model}) | stated
-            for key in find_unused(settings, self.record):  # earlier formats ignored these
-                del settings[key]
             return (
-                make_recipe(settings, self.record),
+                make_recipe(settings, self.record, may_drop=settings),
                 set(stated),
                 list(map(list, stored["scenes"])),
             )
@@ -153,6 +150,15 @@ class Run:
                 f"{self.folder}: holds another run ({join_names(changes, 4)})",
                 "train its recipe.toml on its scenes to resume it, or choose another folder",
             )
+
+
+def _keep_stages(recipe: Recipe, begun: Recipe) -> dict[str, Any]:
+    """What more epochs change in a recipe, unless its user has changed that too."""
+    if recipe.epochs <= begun.epochs:
+        return {}
+    before, asked = begun.as_settings(), recipe.as_settings()
+    extended = begun.extend(recipe.epochs).as_settings()
+    return {key: value for key, value in extended.items() if asked.get(key) == before[key] != value}
 
 
 def _publish(path: Path, content: bytes) -> None:

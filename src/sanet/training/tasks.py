@@ -1,4 +1,4 @@
-"""Which task trains which network. This is the only place that asks."""
+"""Which task trains which network."""
 
 from sanet.nn.compact.network import CompactConfig
 from sanet.nn.config import NetworkConfig

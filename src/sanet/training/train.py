@@ -15,7 +15,7 @@ from sanet.nn.storage import find_torch_model
 from sanet.progress import log
 from sanet.training import signals
 from sanet.training.checkpoint import Checkpoint
-from sanet.training.loop import Assignment
+from sanet.training.loop import Loop
 from sanet.training.machine import Machine, is_first_process
 from sanet.training.processes import launch
 from sanet.training.recipe import Recipe
@@ -58,17 +58,17 @@ def train(
     """
     machine, run = machine or Machine(), Run(Path(output))
     machine = replace(machine, cache=machine.cache or run.folder / "cache")
-    recipe = run.carry_on(recipe)
+    recipe = run.adapt_recipe(recipe)
     machine.require_able(recipe)
     task = choose_task(recipe.model)(recipe, machine)
     splits = task.split(datasets)
     lock = run.lock() if is_first_process() else nullcontext()
     with signals.handle(signals.pass_on), lock, hub.use_folder(machine.backbones):
-        _carry_out(task, splits, run)
+        _train_in_folder(task, splits, run)
     return run.result
 
 
-def _carry_out(task: Task, splits: Splits, run: Run) -> None:
+def _train_in_folder(task: Task, splits: Splits, run: Run) -> None:
     recipe, is_new = task.recipe, not run.checkpoint.exists()
     torch.manual_seed(recipe.seed)
     network = recipe.model.build(pretrained=recipe.pretrained and not recipe.start_from)
@@ -89,8 +89,8 @@ def _carry_out(task: Task, splits: Splits, run: Run) -> None:
         if progress.epoch or progress.batch:
             log.info("Resuming in epoch %d, after step %d", progress.epoch + 1, progress.batch)
         stages = task.prepare(network, splits, start if is_new else None)
-        assignment = Assignment(recipe, task.machine, run, card, stages)
-        launch(assignment.carry_out, network, recipe, task.machine, foreign=bool(card.plugin))
+        loop = Loop(recipe, task.machine, run, card, stages)
+        launch(loop.train, network, recipe, task.machine, has_plugin=bool(card.plugin))
 
     if is_first_process():
         run.finish(recipe.epochs)

@@ -1,7 +1,7 @@
 """Scores on the validation scenes, at the network's own size."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -9,6 +9,7 @@ from lightning.fabric import Fabric
 from torch import Tensor, distributed, nn
 
 from sanet.metrics import score_map
+from sanet.training.batches import Batches
 from sanet.training.task import Key, Samples
 
 EXAMPLES = 4
@@ -27,7 +28,7 @@ def validate(
     fabric: Fabric,
     module: nn.Module,
     sets: Mapping[str, Samples],
-    load: Callable[[Samples, Sequence[Key]], Iterable[Any]],
+    load: Callable[[Samples, Sequence[Key]], Batches],
 ) -> tuple[dict[str, float], list[Example]]:
     """The mean S and MAE of each set that has scenes. All processes call it, and share the work."""
     module.eval()
@@ -38,15 +39,14 @@ def validate(
     examples: list[Example] = []
     for name, samples in sets.items():
         scores = {}
-        for inputs, masks, numbers in load(samples, [(0, index) for index in range(len(samples))]):
-            with fabric.autocast():
-                maps = module(*inputs)[0].float().sigmoid().nan_to_num().cpu()
-            for image, mask, saliency, number in zip(
-                inputs[0], masks.cpu(), maps, numbers, strict=True
-            ):
-                scores[int(number)] = score_map(saliency[0], mask[0] > 0.5).scores
-                if len(examples) < EXAMPLES:
-                    examples.append(Example(image.cpu(), mask, saliency))
+        with load(samples, [(0, index) for index in range(len(samples))]) as batches:
+            for inputs, masks, numbers in batches:
+                with fabric.autocast():
+                    maps = module(*inputs)[0].float().sigmoid().nan_to_num().cpu()
+                batch = list(map(Example, inputs[0].cpu(), masks.cpu(), maps))
+                examples += batch[: EXAMPLES - len(examples)]
+                for number, (_, mask, saliency) in zip(numbers.tolist(), batch, strict=True):
+                    scores[number] = score_map(saliency[0], mask[0] > 0.5).scores
         if rows := _gather(scores, fabric.world_size):
             means["validation_scenes"] = len(rows)
             for key in ("s", "mae"):
@@ -54,7 +54,7 @@ def validate(
     return means, examples
 
 
-def rate_merit(scores: Mapping[str, float]) -> float:
+def average_s(scores: Mapping[str, float]) -> float:
     """The mean validation S; without validation all epochs tie, and the last one wins."""
     return float(np.mean([value for key, value in scores.items() if key.endswith("_s")] or [0]))
 

@@ -36,7 +36,7 @@ class Item:
     def note(self, prediction: Prediction) -> None:
         confidence = prediction.confidence
         self.outcome = {
-            "state": prediction.overview.status,
+            "state": prediction.small_copy.status,
             "confidence": round(confidence, 2),
             "doubtful": confidence < LOOK_BELOW,
         }

@@ -36,8 +36,8 @@ class Pictures:
     def draw(
         self, layer: Layer, box: Box | None, side: int, index: int, background: Background | None
     ) -> Encoded:
-        """Without a `box` it is the whole frame, from the overview. No side is over `side`."""
-        shown = self.prediction if box else self.prediction.overview
+        """Without a `box` it is the whole frame, from a small copy. No side is over `side`."""
+        shown = self.prediction if box else self.prediction.small_copy
         part = self._make_cutter(
             box or (0, 0, *self.capture.size), side if box else max(shown.image.shape)
         )
@@ -88,7 +88,7 @@ class Pictures:
 
 def draw_first_look(scene: Scene, side: int) -> Encoded:
     """One of the scene's own pictures, which needs no aligning or fusing."""
-    picture = scene.picture
+    picture = scene.image or scene.middle
     return encode_picture(make_thumbnail(picture, fit_size(picture.size, side)), picture.metadata)
 
 

@@ -48,16 +48,20 @@ class CompactTask(Task):
         load_tensors(network, tensors, start.path)
 
     def prepare(self, network: nn.Module, splits: Splits, start: Start | None) -> list[Stage]:
-        recipe, turn = self.recipe, self.recipe.draft_epochs
+        recipe, draft_epochs = self.recipe, self.recipe.draft_epochs
         # A head fits any size, and learns sooner at a small one.
         side = min(recipe.model.input_size, recipe.data.training_size)
         make_encoder = cache(self._make_encoder)
         planned = plan_variations(splits.training + splits.unlabelled, recipe.data)
-        seen = self._cache(planned, make_encoder(recipe.model, side))
+        cached = self._cache(planned, make_encoder(recipe.model, side))
         planned = plan_variations(splits.validation, CompactData())
-        unseen = self._cache(planned, make_encoder(recipe.model, recipe.model.input_size))
-        swept = [each for each in seen if each.is_among(recipe.data.swept)] if turn else seen
-        fill_sweeps(swept + unseen)
+        held_back = self._cache(planned, make_encoder(recipe.model, recipe.model.input_size))
+        swept = (
+            [each for each in cached if each.is_among(recipe.data.swept)]
+            if draft_epochs
+            else cached
+        )
+        fill_sweeps(swept + held_back)
 
         if start and self._changes_backbone(start):
             earlier = configure(start.card.architecture)
@@ -66,22 +70,31 @@ class CompactTask(Task):
             fitted = fit_projection(self._make_encoder(earlier, side), weights, swept)
             network.load_state_dict({PROJECTION: fitted}, strict=False)
 
-        stages = [self._make_draft_stage(range(turn), seen, unseen)] if turn else []
-        return [*stages, self._make_head_stage(range(turn, recipe.epochs), swept, unseen)]
+        stages = (
+            [self._make_draft_stage(range(draft_epochs), cached, held_back)] if draft_epochs else []
+        )
+        return [
+            *stages,
+            self._make_head_stage(range(draft_epochs, recipe.epochs), swept, held_back),
+        ]
 
-    def _make_draft_stage(self, epochs: range, seen: list[Cached], unseen: list[Cached]) -> Stage:
-        labelled = [each for each in seen if each.planned.labelled]
+    def _make_draft_stage(
+        self, epochs: range, cached: list[Cached], held_back: list[Cached]
+    ) -> Stage:
+        labelled = [each for each in cached if each.planned.labelled]
         training = DraftSamples(labelled, self.recipe, epochs)
         # The log has the same columns in every stage.
-        validation = dict.fromkeys(VALIDATIONS, DraftSamples(unseen, self.recipe))
+        validation = dict.fromkeys(VALIDATIONS, DraftSamples(held_back, self.recipe))
         return Stage(epochs, training, validation, self.loss, modules.Draft, gives_result=False)
 
-    def _make_head_stage(self, epochs: range, seen: list[Cached], unseen: list[Cached]) -> Stage:
+    def _make_head_stage(
+        self, epochs: range, cached: list[Cached], held_back: list[Cached]
+    ) -> Stage:
         """All that follows a trained draft; or the whole head, if there was no stage before."""
         after_draft = epochs.start > 0
-        training = HeadSamples(seen, self.recipe, epochs, after_draft=after_draft)
+        training = HeadSamples(cached, self.recipe, epochs, after_draft=after_draft)
         validation: dict[str, Samples] = {
-            name: HeadSamples(unseen, self.recipe, with_stacks=with_stacks)
+            name: HeadSamples(held_back, self.recipe, with_stacks=with_stacks)
             for name, with_stacks in VALIDATIONS.items()
         }
         select = modules.AfterDraft if after_draft else modules.WholeHead
