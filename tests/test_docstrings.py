@@ -101,7 +101,7 @@ def test_parameters_and_methods_are_described(name):
             documented.append(function)
     for each in documented:
         listed = re.findall(r"^(\w+(?:, \w+)*)(?: : .*)?$", inspect.getdoc(each), re.MULTILINE)
-        parameters = set(inspect.signature(each).parameters) - {"self", "_", "__"}
+        parameters = set(inspect.signature(each).parameters) - {"self"}
         parameters -= {"remedies"} if "*remedies" in each.__doc__ else set()
         assert parameters <= set(", ".join(listed).split(", ")), each
 

@@ -41,7 +41,7 @@ def test_plateau_lowers_the_rate_by_a_tenth_when_the_loss_stalls():
         ("epochs = 1\n[model]\ninput_size = 100", "model.input_size"),
         ("epochs = 1\nprecision = 16", "precision: Input should be '32-true', 'bf16-mixed'"),
         ("epochs = 'many'", "epochs: Input should be a valid integer"),
-        ("epochs = 1\n[model]\nkind = ['paper']", "; choose compact or paper"),
+        ("epochs = 1\n[model]\nkind = ['paper']", "; choose among compact, "),
         ("epochs = ", "line 1"),
     ],
 )
@@ -54,7 +54,7 @@ def test_faulty_recipe_names_the_cause(refusal, dataset, text, cause):
 @pytest.mark.parametrize("key", ["data.leafy=0.1", "data.int8=true", "photograph_share=0.5"])
 def test_key_of_another_task_is_refused(refusal, dataset, key):
     line = refusal("train", "tiny", "--set", key, "--data", dataset, "-o", "run")
-    assert f"a paper network's training has no use for {key.partition('=')[0]}" in line
+    assert f"training the network paper has no use for {key.partition('=')[0]}" in line
     assert not Path("run").exists()
 
 

@@ -59,7 +59,9 @@ class Capture:
     ((96, 128, 3), (96, 128), [0, 1, 2, 3])
     """
 
-    def __new__(cls, scene: Any = None, *_: Any, **__: Any) -> "Capture":
+    def __new__(
+        cls, scene: Any = None, reference: int | None = None, without: Iterable[int] = ()
+    ) -> "Capture":
         if cls is Capture:  # the scene chooses the class, as the system does for a pathlib.Path
             cls = PairedCapture if scene.photograph else FusedCapture
         return super().__new__(cls)

@@ -81,7 +81,9 @@ def load_plugin(path: str | Path) -> None:
     'small'
     """
     path = Path(path)
-    if path.suffix != ".py" or "." in path.stem or not path.is_file():
+    if not path.is_file():
+        raise SanetError(f"{path}: no such file", "check the path")
+    if path.suffix != ".py" or "." in path.stem:
         raise SanetError(f"{path}: is no Python module", "give a file such as mine.py")
     sys.path.append(str(path.resolve().parent))
     with _blame_plugin(path):

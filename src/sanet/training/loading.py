@@ -95,9 +95,9 @@ def make_recipe(settings: Mapping[str, Any], name: object, may_drop: Container[s
         elif key in own:
             tables[key] = value
         elif key in every and value != every[key]:
-            cause = f"{name}: a {model.kind} network's training has no use for {key}"
+            cause = f"{name}: training the network {model.kind} has no use for {key}"
             if key not in may_drop:
-                raise SanetError(cause, "take it out of the recipe")
+                raise SanetError(cause, "leave that key out")
             log.info("%s, so it is left out", cause)
     require_part("loss", str(settings.get("loss", own["loss"])))
     return _validate(task.recipe_type, tables, f"{name}: ")
@@ -119,8 +119,9 @@ def _make_model(settings: Mapping[str, Any], name: object) -> NetworkConfig:
     }
     kind = str(given.get("kind", "paper"))
     if kind not in list_parts("network"):
+        kinds = join_names(list(list_parts("network")))
         cause = f"{name}: model.kind: no plugin has registered {kind}"
-        raise SanetError(cause, f"choose {' or '.join(list_parts('network'))}", GIVE_PLUGIN)
+        raise SanetError(cause, f"choose among {kinds}", GIVE_PLUGIN)
     config_type = find_config_type(kind)
     defaults = config_type.list_defaults(kind, given)
     known = _list_defaults(TASKS) | flatten({"model": defaults})

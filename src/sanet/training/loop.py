@@ -189,7 +189,7 @@ class Loop:
         if not is_finite:
             raise SanetError(
                 f"training became non-finite in epoch {self.progress.epoch + 1}; "
-                "the last good checkpoint is kept",
+                "any earlier checkpoint is kept",
                 "start a new run with a lower optimiser.learning_rate or full precision",
             )
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 
-from sanet.errors import SanetError
+from sanet.errors import Remedy, SanetError
 from sanet.nn.devices import choose_device
 from sanet.training.recipe import Precision, Recipe
 
@@ -90,6 +90,7 @@ class Machine:
                 f"{launched} processes were started, for {self.nodes} nodes of {self.devices} "
                 "devices",
                 "start one for each device, with srun --ntasks-per-node or torchrun",
+                Remedy("state their number with", "--devices"),
             )
 
 

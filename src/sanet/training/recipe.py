@@ -44,9 +44,9 @@ class Optimiser(Settings):
 
 
 class Recipe(Settings):
-    """Everything that decides what a run learns. `load_recipe` makes one.
+    """Everything that decides what a run learns, with the keys in docs/training.md as fields.
 
-    Its fields are the keys in docs/training.md.
+    Make one with `load_recipe`, which checks them and picks the subclass that its network needs.
 
     Examples
     --------

@@ -57,7 +57,7 @@ def train(
     'run/model.safetensors'
     """
     machine, run = machine or Machine(), Run(Path(output))
-    machine = replace(machine, cache=machine.cache or run.folder / "cache")
+    machine = replace(machine, cache=Path(machine.cache or run.folder / "cache"))
     recipe = run.adapt_recipe(recipe)
     machine.require_able(recipe)
     task = choose_task(recipe.model)(recipe, machine)

@@ -77,6 +77,8 @@ class CompactConfig(NetworkConfig):
 class CompactSANet(nn.Module):
     """The shipped models' network: a frozen DINOv2, and a head with random weights.
 
+    The backbone's weights come from the hub, or from the folder that SANET_BACKBONES names.
+
     Parameters
     ----------
     config : CompactConfig
