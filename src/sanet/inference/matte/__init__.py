@@ -1,1 +1,0 @@
-"""From a saliency map to a cut-out's opacity."""
