@@ -1,7 +1,6 @@
 """How good mattes, clicks and the confidence are."""
 
 import argparse
-from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +9,6 @@ import numpy as np
 
 import sanet
 from benchmarks import staged
-from benchmarks.fine_parts import measure_fine_parts, stage_specimens
 from sanet.datasets import Entry
 from sanet.io.masks import read_map, read_mask
 from sanet.io.picture import Floats, Pixels, to_unit
@@ -33,30 +31,18 @@ def matte_errors(alpha: Floats, true: Floats) -> MatteErrors:
     return MatteErrors(np.abs(alpha - true).sum() / 1000, np.mean(alpha[far] % 1 > 0))
 
 
-def report_mattes(title: str, pairs: Iterable[tuple[Floats, Floats]]) -> None:
-    """For pairs of a matte and the true one."""
-    rows = [(*matte_errors(*pair), *measure_fine_parts(*pair)) for pair in pairs]
-    sad, haze, lost, filled = np.transpose(rows)
-    print(
-        f"{title}: thin parts lost {np.nanmean(lost):.1%}, gaps filled {np.nanmean(filled):.1%}, "
-        f"SAD mean {sad.mean():.2f}, median {np.median(sad):.2f}; "
-        f"median haze {np.median(haze):.3%}; each SAD: {sad.round(1)}"
-    )
-
-
 def mattes(model: sanet.Model, folder: Path) -> None:
-    alone, stacked = [], []
-    for image, true in map(true_matte, sorted((folder / "images").iterdir())):
-        stack = staged.from_matte(np.float32(image), true)
-        alone.append((model.predict(image=image).alpha, true))
-        stacked.append((model.predict(image=image, stack=stack).alpha, true))
-    report_mattes("photograph alone", alone)
-    report_mattes("with a staged stack", stacked)
-
-
-def specimens(model: sanet.Model, folder: Path, scenery: Path) -> None:
-    scenes = stage_specimens(folder, scenery)
-    report_mattes("specimens", ((model.predict(image=image).alpha, true) for image, true in scenes))
+    pairs = list(map(true_matte, sorted((folder / "images").iterdir())))
+    for title, stacked in (("photograph alone", False), ("with a staged stack", True)):
+        errors = []
+        for image, true in pairs:
+            stack = staged.from_matte(np.float32(image), true) if stacked else None
+            errors.append(matte_errors(model.predict(image=image, stack=stack).alpha, true))
+        sad, haze = np.transpose(errors)
+        print(
+            f"{title}: SAD median {np.median(sad):.2f}, mean {sad.mean():.2f}; "
+            f"median haze {np.median(haze):.3%}; each SAD: {sad.round(1)}"
+        )
 
 
 def largest_part(mask: Pixels) -> tuple[Pixels, tuple[int, int], tuple[int, int, int, int]]:
@@ -96,19 +82,14 @@ def _inset(region: Pixels) -> Floats:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["mattes", "specimens", "clicks", "confidence"])
-    parser.add_argument(
-        "data", type=Path, help="images/ and alphas/; RGBA specimens; or a data set"
-    )
-    parser.add_argument("--scenery", type=Path, help="photographs to put behind specimens")
+    parser.add_argument("what", choices=["mattes", "clicks", "confidence"])
+    parser.add_argument("data", type=Path, help="images/ and alphas/ for mattes; or a data set")
     parser.add_argument("--every", type=int, default=1, help="use every Nth scene of a data set")
     parser.add_argument("--model", default="default")
     arguments = parser.parse_args()
     model = sanet.load(arguments.model)
     if arguments.what == "mattes":
         mattes(model, arguments.data)
-    elif arguments.what == "specimens":
-        specimens(model, arguments.data, arguments.scenery)
     else:
         entries = list(sanet.open_dataset(arguments.data))[:: arguments.every]
         (clicks if arguments.what == "clicks" else confidence)(model, entries)

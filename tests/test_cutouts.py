@@ -1,4 +1,4 @@
-"""Cut-outs, backgrounds, clicks and confidence."""
+"""Mattes, backgrounds, clicks and confidence."""
 
 import cv2
 import imagecodecs
@@ -6,11 +6,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scenes import camera, read, save, save_slices, scene
+from scenes import camera, read, save, save_slices, scene, texture
 
 import sanet
 from benchmarks import cutouts
 from sanet.inference.brush import paint_strokes
+from sanet.inference.matte.band import estimate_matte
+from sanet.inference.matte.colours import weigh_by_colour
+from sanet.inference.matte.depth_cues import find_gaps
+from sanet.optics.edges import enlarge_matte
 
 IMAGE, MASK, SLICES = scene(1, 180, 240)
 
@@ -27,6 +31,48 @@ def cafe(model, shared):
 
 def sharpness(pixels):
     return cv2.Laplacian(pixels, cv2.CV_32F).std()
+
+
+def test_matte_recovers_hair_that_the_map_blurs_at_any_size():
+    true = np.zeros((1200, 1600), np.float32)
+    true[:, :800] = 1
+    true[np.arange(1200) % 24 < 3, 800:820] = 1
+    image = np.uint8(true[..., None] * [220, 160, 40] + (1 - true[..., None]) * [30, 60, 150])
+    small = [cv2.resize(each, (800, 600), interpolation=cv2.INTER_AREA) for each in (image, true)]
+    blurred = cv2.GaussianBlur(small[1], (0, 0), 5)
+    alpha = enlarge_matte(estimate_matte(small[0], blurred), image)
+    assert np.abs(alpha - true).sum() < 0.2 * np.abs(cv2.resize(blurred, (1600, 1200)) - true).sum()
+    assert (alpha[:, :780] == 1).all()
+    assert (alpha[:, 840:] == 0).all()
+
+
+def test_colour_settles_a_doubt_but_no_certainty():
+    image, logits = np.zeros((200, 200, 3), np.uint8), np.full((200, 200), -8, np.float32)
+    image[:, :100], logits[:, :100] = (220, 160, 40), 8
+    logits[50:56, 50:56], logits[150:156, 50:56] = -2, -8
+    assert (weigh_by_colour(logits, image)[[52, 152], 52] > 0.5).tolist() == [True, False]
+
+
+def test_depth_opens_a_gap_that_the_map_has_filled():
+    ring = cv2.circle(np.zeros((400, 400), np.float32), (100, 100), 38, 1, 60)
+    ring[250:350, 200:300] = 1
+    depth = 8 - 6 * ring * (np.arange(400) < 270)  # one side of the square is as far as the wall
+    disc = cv2.GaussianBlur(cv2.circle(ring.copy(), (100, 100), 50, 1, -1), (0, 0), 1)
+    image = np.uint8(ring[..., None] * [220, 160, 40] + (1 - ring[..., None]) * [30, 60, 150])
+    gaps = find_gaps(depth, disc)
+    assert (estimate_matte(image, disc)[100, 100], estimate_matte(image, disc, gaps)[100, 100]) == (
+        1,
+        0,
+    )
+    assert not gaps[200:].any()
+
+
+@given(st.integers(1, 12), st.integers(1, 12), st.integers(0, 99))
+def test_matte_of_anything_is_an_opacity(height, width, seed):
+    saliency = np.random.default_rng(seed).random((height, width), np.float32) ** (seed % 4)
+    alpha = estimate_matte(texture(seed, height, width), saliency)
+    assert alpha.shape == saliency.shape
+    assert 0 <= alpha.min() <= alpha.max() <= 1
 
 
 @pytest.mark.parametrize(("name", "most"), [("GT05", 2), ("GT15", 5), ("GT23", 3.5)])

@@ -16,6 +16,7 @@ from sanet.inference.preview import draw_preview
 from sanet.inference.selection import Selection
 from sanet.io.images import resize_by_area
 from sanet.io.picture import Box, Floats, Picture, Pixels, Raster, from_unit, to_rgb, to_unit
+from sanet.optics.edges import enlarge_matte
 from sanet.optics.sharpness import find_sharpest_slice
 
 
@@ -82,7 +83,7 @@ class Prediction:
     @cached_property
     def alpha(self) -> Floats:
         """float32 (H, W) in 0..1: the subject's opacity, which is never more than its source's."""
-        alpha = self.selection.draw_alpha(self.image.shape[1::-1])
+        alpha = enlarge_matte(self.selection.matte, self.image)
         alpha = paint_strokes(alpha, self.strokes, self.capture.size)
         if (source := self.capture.alpha) is not None:
             return np.minimum(alpha, to_unit(resize_by_area(source, alpha.shape[::-1])))

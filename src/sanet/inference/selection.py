@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from sanet.capture.capture import Capture
-from sanet.inference.matte import Matte
-from sanet.io.picture import Floats, Pixels, Size
+from sanet.inference.matte.depth_cues import find_gaps, focus_on_edge
+from sanet.io.images import resize_by_area
+from sanet.io.picture import Floats, Pixels
 from sanet.models.settings import Finishing
 from sanet.optics.edges import enlarge_logits
 from sanet.optics.maps import sigmoid, snap
@@ -25,16 +26,24 @@ class Selection:
         """float32 in 0..1, at the size of `image`: the capture's, or a smaller copy of it."""
         return self._finish(sigmoid(self._enlarge(image)))
 
-    def draw_alpha(self, size: Size) -> Floats:
-        """float32 in 0..1: the subject's opacity, at the capture's `size` or a smaller one."""
-        return np.zeros(size[::-1], np.float32) if self._matte is None else self._matte.draw(size)
-
     @cached_property
-    def _matte(self) -> Matte | None:
-        """None if there is nothing to cut out."""
-        if self.draw_saliency(self.capture.shown_small).max() > 0.5:
-            return Matte(self.capture, self.logits)
-        return None
+    def matte(self) -> Floats:
+        """The subject's opacity, at the size of the capture's `shown_small`."""
+        # These need SciPy, which takes longer to import than a mask to make.
+        from sanet.inference.matte.band import estimate_matte
+        from sanet.inference.matte.colours import weigh_by_colour
+
+        image, depth, gaps = self.capture.shown_small, self.capture.depth, None
+        logits = self._enlarge(image)
+        saliency = self._finish(sigmoid(logits))
+        if not saliency.min() < 0.5 < saliency.max():
+            return saliency.round()
+        if depth is not None:
+            depth = resize_by_area(depth, saliency.shape[::-1])
+            gaps = find_gaps(depth, saliency)
+            # Where the subject is sharp, what lies behind it is smooth, and easy to tell from it.
+            image = focus_on_edge(self.capture, depth, saliency)
+        return estimate_matte(image, snap(weigh_by_colour(logits, image)), gaps)
 
     def _enlarge(self, image: Pixels) -> Floats:
         if self.finishing.enlarging == "guided":

@@ -10,7 +10,6 @@ from PIL import Image
 
 from sanet.defaults import SLICES
 from sanet.io.picture import Floats, Pixels, from_unit
-from sanet.simulation.layers import pick_log, take_detail, to_three
 from sanet.simulation.lens import Surface, render
 
 
@@ -57,18 +56,3 @@ def _compress(pixels: Pixels, quality: int) -> Pixels:
     file = io.BytesIO()
     Image.fromarray(pixels).save(file, "JPEG", quality=quality)
     return np.asarray(Image.open(file))
-
-
-def develop(pictures: list[Floats], random: Generator) -> list[Pixels]:
-    """uint8, as one camera gives them: soft or sharpened, with noise, and perhaps as JPEG."""
-    softness, noise = pick_log(0.2, 0.8, random), pick_log(0.001, 0.02, random)
-    sharpening = random.uniform(0, 1) if random.random() < 0.3 else 0
-    quality = int(random.integers(65, 98)) if random.random() < 0.6 else None
-    developed = []
-    for picture in pictures:
-        light: Floats = cv2.GaussianBlur(picture, (3, 3), softness)
-        light += sharpening * take_detail(light)
-        light += to_three(noise * random.standard_normal(light.shape[:2], np.float32))
-        pixels = from_unit(light)
-        developed.append(_compress(pixels, quality) if quality else pixels)
-    return developed
