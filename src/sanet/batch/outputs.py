@@ -22,7 +22,7 @@ from sanet.io.encoding import LOSSLESS, WRITABLE, require_channels_fit
 from sanet.io.formats import TIFF
 from sanet.io.images import resize
 from sanet.io.metadata import Metadata
-from sanet.io.picture import Picture, Raster, from_unit, spread_indices, to_rgb, to_uint8
+from sanet.io.picture import Picture, Raster, from_unit, thin_indices, to_rgb, to_uint8
 from sanet.progress import log, track
 from sanet.results.outputs import Output, Slices
 from sanet.results.records import Kind
@@ -216,7 +216,7 @@ class DatasetOutputs:
         size, slices = small.saliency.shape[::-1], plan.due["slice"]
         assert isinstance(slices, Slices)
         with plan.claim() as files:
-            for number, index in enumerate(spread_indices(len(stack), min(len(stack), SLICES))):
+            for number, index in enumerate(thin_indices(len(stack), SLICES)):
                 pixels = resize(stack[index].read(max(size)), size)
                 files.write_image(slices, pixels, path=slices.path_of(number))
             files.write_image(plan.due["label"], (small.saliency > 0.5) * np.uint8(255))

@@ -11,7 +11,7 @@ from sanet.capture import checks
 from sanet.capture.slices import SliceCache
 from sanet.errors import join_names
 from sanet.io.images import fit_size, resize_by_area
-from sanet.io.picture import Floats, Picture, Pixels, Raster, spread_indices, to_uint8
+from sanet.io.picture import Floats, Picture, Pixels, Raster, thin_indices, to_uint8
 from sanet.optics import align, exposure
 from sanet.progress import log, track
 from sanet.threads import prefetch
@@ -53,7 +53,7 @@ class Alignment:
         self._size = fit_size(slices.size, settings.side)
         self._summaries: dict[int, _Summary] = {}
 
-        seen = spread_indices(len(stack), min(len(stack), settings.most_slices))
+        seen = thin_indices(len(stack), settings.most_slices)
         chain = self._register(seen)
         swatches = np.array([self._summaries[index].swatch for index in seen])
         failed = np.compress(exposure.find_failed(swatches, slices.measure_gain()), seen).tolist()

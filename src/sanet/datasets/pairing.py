@@ -8,15 +8,14 @@ from pathlib import Path
 from sanet.capture.folders import list_images
 from sanet.errors import SanetError
 from sanet.io.formats import CONTAINERS, STACK_SUFFIXES
-from sanet.io.names import list_files, list_folders, read_stem, sort_by_numbers
+from sanet.io.names import list_files, list_folders, read_stem, require_folder, sort_by_numbers
 from sanet.results.inputs import choose_kinds
 from sanet.results.records import Kind, read_kind
 
 
 def index_images(folder: Path, choose: Callable[[Sequence[Path]], list[Path]]) -> dict[str, Path]:
     """A folder's images by scene name, in numeric order. `choose` leaves out results of ours."""
-    if not folder.is_dir():
-        raise SanetError(f"{folder}: no such folder", "check the path")
+    require_folder(folder)
     files: dict[str, Path] = {}
     for path in choose(list_images(folder)):
         if (other := files.setdefault(_name_scene(path), path)) != path:
@@ -31,8 +30,7 @@ def index_maps(folder: Path, *kinds: Kind) -> dict[str, Path]:
 
 def index_stacks(folder: Path, scenes: Collection[str]) -> dict[str, list[Path]]:
     """Each scene's slices, from its own folder, one file, or files that start with its name."""
-    if not folder.is_dir():
-        raise SanetError(f"{folder}: no such folder", "check the path")
+    require_folder(folder)
     flat = defaultdict(list)
     for path in list_files(folder, STACK_SUFFIXES):
         flat[_find_owner(path, scenes)].append(path)

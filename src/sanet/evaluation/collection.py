@@ -9,7 +9,7 @@ from sanet.datasets.layouts import match_benchmark
 from sanet.errors import SanetError, join_names
 from sanet.evaluation.evaluate import evaluate_maps
 from sanet.evaluation.score_file import ScoreFile
-from sanet.io.names import list_folders, simplify
+from sanet.io.names import list_folders, require_folder, simplify
 from sanet.metrics import Convention
 from sanet.progress import log, track
 
@@ -69,8 +69,7 @@ def evaluate_collection(
 
 def _find_folders(root: Path, datasets: Sequence[Dataset]) -> dict[tuple[str, str], Path]:
     """By method and data set."""
-    if not root.is_dir():
-        raise SanetError(f"{root}: no such folder", "check the path")
+    require_folder(root)
     keys = {_normalise(dataset.name) for dataset in datasets}
     if len(keys) < len(datasets):
         raise SanetError("two data sets have one name", "rename a folder")

@@ -18,7 +18,7 @@ from sanet.evaluation.comparison import Benchmark
 from sanet.evaluation.score_file import SceneRow
 from sanet.io.images import fit_size, open_image, resize
 from sanet.io.masks import read_map, read_mask
-from sanet.io.picture import Pixels, spread_indices
+from sanet.io.picture import Pixels, thin_indices
 from sanet.progress import escape_controls, log
 
 GRID_SCENES = 6
@@ -56,7 +56,7 @@ def draw_grid(group: Benchmark, scenes: Sequence[str] = ()) -> Figure | None:
         return None
     rows = [{row.name: row for row in scores.scenes} for scores in methods]
     ranked = sorted(rows[0], key=lambda name: -sum(method[name].s for method in rows))
-    spread = [ranked[index] for index in spread_indices(len(ranked), min(len(ranked), GRID_SCENES))]
+    spread = [ranked[index] for index in thin_indices(len(ranked), GRID_SCENES)]
     names = list(dict.fromkeys(scenes)) or spread
     columns = []
     for title, role in (("Image", "image"), ("Ground truth", "mask")):

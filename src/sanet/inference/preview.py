@@ -5,7 +5,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from sanet.io.images import make_thumbnail, resize
-from sanet.io.picture import Floats, Pixels, Stack, from_unit, spread_indices, to_unit
+from sanet.io.picture import Floats, Pixels, Stack, from_unit, thin_indices, to_unit
 
 PANEL = 480
 GAP = 6
@@ -27,7 +27,7 @@ def draw_preview(image: Pixels, stack: Stack, saliency: Floats) -> Pixels:
     }
     for column, (title, pixels) in enumerate(panels.items()):
         sheet.paste(_add_title(pixels, title), (GAP + column * (across + GAP), GAP))
-    for column, index in enumerate(spread_indices(len(stack), min(len(stack), SHOWN_SLICES))):
+    for column, index in enumerate(thin_indices(len(stack), SHOWN_SLICES)):
         panel = _add_title(make_thumbnail(stack[index], small), f"slice {index}")
         sheet.paste(panel, (GAP + column * (across + GAP) // 2, down + 2 * GAP))
     return np.asarray(sheet)

@@ -81,6 +81,11 @@ def _list_visible(folder: Path) -> list[os.DirEntry[str]]:
         return [entry for entry in entries if is_visible(entry.name)]
 
 
+def require_folder(path: Path) -> None:
+    if not path.is_dir():
+        raise SanetError(f"{path}: no such folder", "check the path")
+
+
 def require_file(path: Path) -> None:
     if not path.exists():
         raise SanetError(f"{path}: no such file or folder", "check the path")

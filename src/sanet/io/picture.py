@@ -131,3 +131,8 @@ def from_unit(values: Floats, dtype: Any = np.uint8) -> Pixels:
 def spread_indices(length: int, count: int) -> list[int]:
     """`count` indices that span range(length), repeating some if it is short."""
     return [round(index) for index in np.linspace(0, length - 1, count)]
+
+
+def thin_indices(length: int, most: int) -> list[int]:
+    """At `most` so many indices that span range(length), with none repeated."""
+    return spread_indices(length, min(length, most))
