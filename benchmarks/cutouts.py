@@ -1,6 +1,7 @@
 """How good mattes, clicks and the confidence are."""
 
 import argparse
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 
 import sanet
 from benchmarks import staged
+from benchmarks.fine_parts import measure_fine_parts, stage_specimens
 from sanet.datasets import Entry
 from sanet.io.masks import read_map, read_mask
 from sanet.io.picture import Floats, Pixels, to_unit
@@ -31,18 +33,30 @@ def matte_errors(alpha: Floats, true: Floats) -> MatteErrors:
     return MatteErrors(np.abs(alpha - true).sum() / 1000, np.mean(alpha[far] % 1 > 0))
 
 
+def report_mattes(title: str, pairs: Iterable[tuple[Floats, Floats]]) -> None:
+    """For pairs of a matte and the true one."""
+    rows = [(*matte_errors(*pair), *measure_fine_parts(*pair)) for pair in pairs]
+    sad, haze, lost, filled = np.transpose(rows)
+    print(
+        f"{title}: thin parts lost {np.nanmean(lost):.1%}, gaps filled {np.nanmean(filled):.1%}, "
+        f"SAD mean {sad.mean():.2f}, median {np.median(sad):.2f}; "
+        f"median haze {np.median(haze):.3%}; each SAD: {sad.round(1)}"
+    )
+
+
 def mattes(model: sanet.Model, folder: Path) -> None:
-    pairs = list(map(true_matte, sorted((folder / "images").iterdir())))
-    for title, stacked in (("photograph alone", False), ("with a staged stack", True)):
-        errors = []
-        for image, true in pairs:
-            stack = staged.from_matte(np.float32(image), true) if stacked else None
-            errors.append(matte_errors(model.predict(image=image, stack=stack).alpha, true))
-        sad, haze = np.transpose(errors)
-        print(
-            f"{title}: SAD median {np.median(sad):.2f}, mean {sad.mean():.2f}; "
-            f"median haze {np.median(haze):.3%}; each SAD: {sad.round(1)}"
-        )
+    alone, stacked = [], []
+    for image, true in map(true_matte, sorted((folder / "images").iterdir())):
+        stack = staged.from_matte(np.float32(image), true)
+        alone.append((model.predict(image=image).alpha, true))
+        stacked.append((model.predict(image=image, stack=stack).alpha, true))
+    report_mattes("photograph alone", alone)
+    report_mattes("with a staged stack", stacked)
+
+
+def specimens(model: sanet.Model, folder: Path, scenery: Path) -> None:
+    scenes = stage_specimens(folder, scenery)
+    report_mattes("specimens", ((model.predict(image=image).alpha, true) for image, true in scenes))
 
 
 def largest_part(mask: Pixels) -> tuple[Pixels, tuple[int, int], tuple[int, int, int, int]]:
@@ -60,10 +74,25 @@ def clicks(model: sanet.Model, entries: list[Entry]) -> None:
         part, point, box = largest_part(read_mask(entry.mask))
         session = model.encode(sanet.Capture(entry.scene()))
         results = session.predict(), session.predict([point]), session.predict(box=box)
-        found = [result.saliency > 0.5 for result in results]
+        found = [result.saliency > 0.5 for result in (*results, _correct(session, part, point))]
         rows.append([(each & part).sum() / (each | part).sum() for each in found])
-    automatic, click, box = np.mean(rows, axis=0)
-    print(f"IoU over {len(rows)}: automatic {automatic:.3f}, a click {click:.3f}, a box {box:.3f}")
+    automatic, click, box, corrected = np.mean(rows, axis=0)
+    print(
+        f"IoU over {len(rows)}: automatic {automatic:.3f}, a click {click:.3f}, a box {box:.3f}, "
+        f"three clicks {corrected:.3f}"
+    )
+
+
+def _correct(session: sanet.Session, part: Pixels, first: tuple[int, int]) -> sanet.Prediction:
+    """Two more clicks, each at the deepest point of what is still wrong."""
+    points, exclude = [first], []
+    for _ in range(2):
+        wrong = (session.predict(points, exclude).saliency > 0.5) != part
+        inset = np.maximum(*(_inset(np.pad(wrong & side, 1))[1:-1, 1:-1] for side in (part, ~part)))
+        if inset.max() >= 3:
+            y, x = np.unravel_index(inset.argmax(), part.shape)
+            (points if part[y, x] else exclude).append((x, y))
+    return session.predict(points, exclude)
 
 
 def confidence(model: sanet.Model, entries: list[Entry]) -> None:
@@ -82,14 +111,21 @@ def _inset(region: Pixels) -> Floats:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["mattes", "clicks", "confidence"])
-    parser.add_argument("data", type=Path, help="images/ and alphas/ for mattes; or a data set")
+    parser.add_argument("what", choices=["mattes", "specimens", "clicks", "confidence"])
+    parser.add_argument(
+        "data", type=Path, help="images/ and alphas/; RGBA specimens; or a data set"
+    )
+    parser.add_argument("--scenery", type=Path, help="photographs to put behind specimens")
     parser.add_argument("--every", type=int, default=1, help="use every Nth scene of a data set")
     parser.add_argument("--model", default="default")
     arguments = parser.parse_args()
     model = sanet.load(arguments.model)
     if arguments.what == "mattes":
         mattes(model, arguments.data)
+    elif arguments.what == "specimens":
+        if not arguments.scenery:
+            parser.error("specimens need --scenery")
+        specimens(model, arguments.data, arguments.scenery)
     else:
         entries = list(sanet.open_dataset(arguments.data))[:: arguments.every]
         (clicks if arguments.what == "clicks" else confidence)(model, entries)

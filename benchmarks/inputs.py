@@ -72,6 +72,14 @@ class Inputs:
                 _write(folder / f"maps/{number}.png", np.uint8(255 / (1 + np.exp(30 - 50 * field))))
         return folder
 
+    def photograph(self, size: Size) -> Path:
+        """A JPEG file with grain."""
+        if not (path := self.folder / f"photograph-{size[0]}.jpg").exists():
+            pixels = self._sized(_sample()[0], size)
+            grain = np.random.default_rng(0).integers(6, size=pixels.shape, dtype=np.uint8)
+            _write(path, cv2.add(pixels, grain))
+        return path
+
     def photographs(self, count: int) -> Path:
         """JPEG files of 600 x 400, all different."""
         if not (folder := self.folder / f"photographs-{count}").exists():

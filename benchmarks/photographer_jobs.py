@@ -66,6 +66,30 @@ def cold_and_batch(bench: Bench, job: str, model: str | Path, more: int) -> Rows
         )
 
 
+def cutouts(bench: Bench) -> Rows:
+    """A batch's photograph takes what twenty more add to a command, divided among them."""
+    photograph, more = bench.inputs.photograph((1280, 960)), bench.times(20)
+    copies = bench.inputs.copies(photograph, 1 + more)
+
+    def measure_each(source: Path | None) -> Reading:
+        options = "--cutout", "-o", bench.output(f"cutouts-{bool(source)}")
+        cold = command("predict", photograph, *options, runs=bench.times(3), source=source)
+        batch = command("predict", *copies, *options, source=source)
+        return batch._replace(seconds=(batch.seconds - cold.seconds) / more)
+
+    rivals = {"Earlier": measure_each(bench.earlier).seconds} if bench.earlier else {}
+    yield Row("Cut-out", "Each photograph of 1280 x 960", "Command", measure_each(None), rivals)
+    if bench.smoke:
+        return
+    setup = f"model = sanet.load()\npath = {str(photograph)!r}"
+    reading = python(setup, "model.predict(path).cutout()", 5)
+    yield Row("Cut-out", "1280 x 960, model loaded", "Python", reading)
+    large, output = bench.inputs.photograph((6000, 4000)), bench.output("cutout-24")
+    yield bench.command(
+        "Cut-out", "One photograph of 24 MP", "predict", large, "--cutout", "-o", output
+    )
+
+
 def resuming(bench: Bench) -> Rows:
     """The batch is first finished, untimed, with a constant map in place of the network's."""
     for count in bench.sizes(10, 10_000):

@@ -8,13 +8,19 @@ from pathlib import Path
 from benchmarks.bench import Bench
 from benchmarks.inputs import Inputs
 from benchmarks.measuring import instructions, yardstick
-from benchmarks.photographer_jobs import clicks, fusion, masks, refocusing, resuming, viewer
+from benchmarks.photographer_jobs import (
+    clicks,
+    cutouts,
+    fusion,
+    masks,
+    refocusing,
+    resuming,
+    viewer,
+)
 from benchmarks.researcher_jobs import data, paper, scores, training
 
-JOBS = {
-    job.__name__: job
-    for job in (masks, resuming, fusion, clicks, viewer, refocusing, paper, data, scores, training)
-}
+PHOTOGRAPHERS = masks, cutouts, resuming, fusion, clicks, viewer, refocusing
+JOBS = {job.__name__: job for job in (*PHOTOGRAPHERS, paper, data, scores, training)}
 COLUMNS = "Job", "Input", "Through", "Seconds", "Y", "Peak MiB", "Others"
 
 

@@ -1,20 +1,16 @@
-"""Mattes, backgrounds, clicks and confidence."""
+"""Cut-outs, backgrounds, clicks and confidence."""
+
+import re
 
 import cv2
 import imagecodecs
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scenes import camera, read, save, save_slices, scene, texture
+from scenes import camera, read, save, save_slices, scene
 
 import sanet
 from benchmarks import cutouts
-from sanet.inference.brush import paint_strokes
-from sanet.inference.matte.band import estimate_matte
-from sanet.inference.matte.colours import weigh_by_colour
-from sanet.inference.matte.depth_cues import find_gaps
-from sanet.optics.edges import enlarge_matte
+from sanet.inference.cutouts import cut_out
 
 IMAGE, MASK, SLICES = scene(1, 180, 240)
 
@@ -31,48 +27,6 @@ def cafe(model, shared):
 
 def sharpness(pixels):
     return cv2.Laplacian(pixels, cv2.CV_32F).std()
-
-
-def test_matte_recovers_hair_that_the_map_blurs_at_any_size():
-    true = np.zeros((1200, 1600), np.float32)
-    true[:, :800] = 1
-    true[np.arange(1200) % 24 < 3, 800:820] = 1
-    image = np.uint8(true[..., None] * [220, 160, 40] + (1 - true[..., None]) * [30, 60, 150])
-    small = [cv2.resize(each, (800, 600), interpolation=cv2.INTER_AREA) for each in (image, true)]
-    blurred = cv2.GaussianBlur(small[1], (0, 0), 5)
-    alpha = enlarge_matte(estimate_matte(small[0], blurred), image)
-    assert np.abs(alpha - true).sum() < 0.2 * np.abs(cv2.resize(blurred, (1600, 1200)) - true).sum()
-    assert (alpha[:, :780] == 1).all()
-    assert (alpha[:, 840:] == 0).all()
-
-
-def test_colour_settles_a_doubt_but_no_certainty():
-    image, logits = np.zeros((200, 200, 3), np.uint8), np.full((200, 200), -8, np.float32)
-    image[:, :100], logits[:, :100] = (220, 160, 40), 8
-    logits[50:56, 50:56], logits[150:156, 50:56] = -2, -8
-    assert (weigh_by_colour(logits, image)[[52, 152], 52] > 0.5).tolist() == [True, False]
-
-
-def test_depth_opens_a_gap_that_the_map_has_filled():
-    ring = cv2.circle(np.zeros((400, 400), np.float32), (100, 100), 38, 1, 60)
-    ring[250:350, 200:300] = 1
-    depth = 8 - 6 * ring * (np.arange(400) < 270)  # one side of the square is as far as the wall
-    disc = cv2.GaussianBlur(cv2.circle(ring.copy(), (100, 100), 50, 1, -1), (0, 0), 1)
-    image = np.uint8(ring[..., None] * [220, 160, 40] + (1 - ring[..., None]) * [30, 60, 150])
-    gaps = find_gaps(depth, disc)
-    assert (estimate_matte(image, disc)[100, 100], estimate_matte(image, disc, gaps)[100, 100]) == (
-        1,
-        0,
-    )
-    assert not gaps[200:].any()
-
-
-@given(st.integers(1, 12), st.integers(1, 12), st.integers(0, 99))
-def test_matte_of_anything_is_an_opacity(height, width, seed):
-    saliency = np.random.default_rng(seed).random((height, width), np.float32) ** (seed % 4)
-    alpha = estimate_matte(texture(seed, height, width), saliency)
-    assert alpha.shape == saliency.shape
-    assert 0 <= alpha.min() <= alpha.max() <= 1
 
 
 @pytest.mark.parametrize(("name", "most"), [("GT05", 2), ("GT15", 5), ("GT23", 3.5)])
@@ -97,10 +51,27 @@ def test_background_colour_however_it_is_typed(result, colour):
     assert np.array_equal(composite[result.alpha == 1], IMAGE[result.alpha == 1])
 
 
+@pytest.mark.parametrize("ground", [(250, 250, 250), (20, 200, 60), (40, 200, 220)])
+def test_black_bristle_takes_the_tint_of_neither_body_nor_ground(ground):
+    alpha, colour = np.zeros((900, 1200, 1), np.float32), np.zeros((900, 1200, 3), np.float32)
+    alpha[:, :400], colour[:, :400], alpha[450:453, 400:600] = 1, (200, 30, 30), 0.9
+    red, green, blue, _ = cut_out(np.uint8(alpha * colour + (1 - alpha) * ground), alpha[..., 0])[
+        451, 500
+    ]
+    assert max(green, blue) <= red < 70
+
+
 def test_background_takes_the_images_colour_space(model, tmp_path):
     wide = save(tmp_path / "wide.png", IMAGE, icc_profile=imagecodecs.cms_profile("adobergb"))
     corner = model.predict(wide).cutout("lime")[0, 0]
     assert np.abs(corner - np.array([144, 255, 60])).max() <= 3
+
+
+def test_translucent_source_keeps_its_own_colours(model, result):
+    veiled = model.predict(image=np.dstack([IMAGE, np.full_like(MASK, 128)])).cutout()
+    inside = cv2.erode(np.uint8(result.alpha == 1), np.ones((15, 15))) > 0
+    assert np.array_equal(veiled[inside][:, :3], IMAGE[inside])
+    assert (veiled[inside][:, 3] == 128).all()
 
 
 def test_blur_follows_the_depth(model):
@@ -174,16 +145,6 @@ def test_point_counts_pixels_of_the_upright_image(command, tmp_path, cafe):
     assert (read("mask.png")[[250, 560], [50, 720]] > 127).tolist() == [True, False]
 
 
-@given(st.floats(-50, 150), st.floats(-50, 150), st.floats(0.1, 60), st.booleans())
-def test_stroke_paints_its_disc_and_no_more(x, y, radius, erases):
-    before = np.full((50, 50), 0.5, np.float32)
-    after = paint_strokes(before.copy(), [sanet.Stroke([(x, y)], radius, erases)], (100, 100))
-    rows, columns = 2 * np.mgrid[:50, :50] + 0.5
-    distance = np.hypot(columns - x, rows - y)
-    assert (after[distance < radius - 4] == (not erases)).all()
-    assert (after[distance > radius + 5] == 0.5).all()
-
-
 def test_batch_names_the_doubtful_scenes(command, shared):
     images = shared / "data/duts-tr/images"
     scenes = [images / f"{name}.jpg" for name in ("n07749582_3853", "n04371430_13280")]
@@ -193,3 +154,29 @@ def test_batch_names_the_doubtful_scenes(command, shared):
     last = outcome.err.splitlines()[-1]
     assert last.startswith("Worth a look")
     assert (unsure["scene"] in last, sure["scene"] in last) == (True, False)
+
+
+def test_batch_ends_with_its_empty_scenes_and_its_loose_fragments(command, tmp_path):
+    crumbs = np.full((400, 600, 4), (225, 225, 215, 255), np.uint8)
+    cv2.circle(crumbs, (300, 200), 150, (200, 30, 30, 255), -1)
+    whole = save(tmp_path / "whole.png", crumbs)
+    crumbs[:, 165:185, 3] = 0  # which cuts a sliver off the disc
+    paths = whole, save(tmp_path / "crumbs.png", crumbs), save(tmp_path / "blank.png", 0 * IMAGE)
+    outcome = command("predict", *paths, "-o", "out", "--cutout", "--json")
+    assert [line["doubts"] for line in outcome.lines] == [[], ["loose fragments"], ["empty"]]
+    nothing, look = outcome.err.splitlines()[-2:]
+    assert nothing.startswith("Nothing was found in blank;")
+    assert re.fullmatch(r"Worth a look.*: crumbs \(\S+, loose fragments\)", look)
+
+
+def test_excluded_point_corrects_what_a_box_or_a_click_chose(cafe):
+    face, coat = (640, 150), (610, 300)
+    for prompt in ({"points": [coat]}, {"points": [coat], "box": (480, 80, 800, 400)}):
+        before = cafe.predict(**prompt).saliency > 0.5
+        after = cafe.predict(**prompt, exclude=[face]).saliency > 0.5
+        assert [before[face[::-1]], after[face[::-1]], after[coat[::-1]]] == [True, False, True]
+
+
+def test_any_number_of_points_in_one_thing_choose_what_the_first_does(cafe):
+    points = [(720 + step / 100, 560) for step in range(600)]
+    assert np.array_equal(cafe.predict(points).saliency, cafe.predict(points[:1]).saliency)

@@ -22,12 +22,21 @@ class Encoder(nn.Module):
 
 class Decoder(Encoder):
     def forward(
-        self, fine: Tensor, middle: Tensor, coarse: Tensor, points: Tensor, labels: Tensor
+        self,
+        fine: Tensor,
+        middle: Tensor,
+        coarse: Tensor,
+        points: Tensor,
+        labels: Tensor,
+        previous: Tensor,
+        has_previous: Tensor,
     ) -> list[Tensor]:
-        prompts = self.sam.prompt_encoder(points[None, None], labels[None, None], None, None)
+        encoder = self.sam.prompt_encoder
+        sparse, no_mask = encoder(points[None, None], labels[None, None], None, None)
+        dense = torch.where(has_previous, encoder.mask_embed(previous[None, None]), no_mask)
         positions = self.sam.get_image_wide_positional_embeddings()
         logits, qualities, *_ = self.sam.mask_decoder(
-            coarse, positions, *prompts, True, [fine, middle]
+            coarse, positions, sparse, dense, False, [fine, middle]
         )
         return [logits[0, 0], qualities[0, 0]]
 
@@ -37,15 +46,22 @@ def main() -> None:
     sam = Sam2Model.from_pretrained(
         hub.SEGMENTER.repository, attn_implementation="eager", use_kernels=False
     ).eval()
+    # The decoder is to give all its four masks, and not the one that it would choose.
+    sam.mask_decoder._dynamic_multimask_via_stability = lambda *found: found
     torch.manual_seed(0)
     image = torch.randn(1, 3, segmenter.SIDE, segmenter.SIDE)
     with torch.no_grad():
         features = dict(zip(segmenter.FEATURES, Encoder(sam)(image), strict=True))
-    box = {"points": torch.tensor([[99.0, 80], [700, 900]]), "labels": torch.tensor([2, 3])}
-    free = [None] * 3 + [{0: torch.export.Dim("places", min=1, max=2)}] * 2
+    prompt = {
+        "points": torch.tensor([[99.0, 80], [700, 900], [300, 400]]),
+        "labels": torch.tensor([2, 3, 0]),
+        "previous": torch.randn(segmenter.MAP_SIDE, segmenter.MAP_SIDE),
+        "has_previous": torch.tensor([True]),
+    }
+    free = [None] * 3 + [{0: torch.export.Dim("places", min=1)}] * 2 + [None] * 2
     for path, module, inputs, outputs, sizes in (
         (segmenter.ENCODER, Encoder(sam), {"image": image}, list(features), None),
-        (segmenter.DECODER, Decoder(sam), features | box, ["logits", "qualities"], free),
+        (segmenter.DECODER, Decoder(sam), features | prompt, ["logits", "qualities"], free),
     ):
         graph = trace(module, inputs, outputs, sizes)
         leave_out_weights(graph, weights)

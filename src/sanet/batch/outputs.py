@@ -23,10 +23,11 @@ from sanet.io.formats import TIFF
 from sanet.io.images import resize
 from sanet.io.metadata import Metadata
 from sanet.io.picture import Picture, Raster, from_unit, thin_indices, to_rgb, to_uint8
+from sanet.models import matting
 from sanet.progress import log, track
 from sanet.results.outputs import Output, Slices
 from sanet.results.records import Kind
-from sanet.results.sources import Source
+from sanet.results.sources import Source, digest_file
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,8 @@ class MaskOutputs:
                 )
             framing = {"margin": float(how.margin) if how.crop else None}
             behind = {"background": how.background and _digest_background(how.background)}
-            extras["cutout"] = ending, {"keep_gps": self.keep_gps} | framing | behind
+            settings = {"keep_gps": self.keep_gps, "matte": digest_file(matting.GRAPH)}
+            extras["cutout"] = ending, settings | framing | behind
         if self.preview:
             extras["preview"] = suffix, {}
         if self.autofocus:

@@ -35,9 +35,11 @@ def predict(
 
     def finish(plan: Plan, session: Session) -> Report:
         prediction = session.predict(**vars(prompt))
-        brief = {"status": prediction.status, "confidence": prediction.confidence}
+        brief: Report = {"status": prediction.status, "confidence": prediction.confidence}
         report = prediction.summary() if summarise else brief
         outputs.write(prediction, plan)
+        if "cutout" in plan.due:
+            report["doubts"] = list(prediction.doubts)
         paths = {kind: output.path for kind, output in plan.outputs.items()}
         return report | {kind: str(path) for kind, path in paths.items() if path.exists()}
 

@@ -14,7 +14,10 @@ from sanet.progress import log
 
 if TYPE_CHECKING:
     from sanet.batch.planning import Plan
+    from sanet.batch.running import Report
     from sanet.batch.targets import Target
+
+MOST_NAMED = 100
 
 
 def predict(
@@ -45,7 +48,6 @@ def predict(
     from sanet.batch.outputs import MaskOutputs
     from sanet.batch.planning import plan_batch
     from sanet.batch.targets import Target
-    from sanet.inference.confidence import LOOK_BELOW
     from sanet.inference.model import find_model_file
     from sanet.results.sources import digest_file
 
@@ -60,13 +62,13 @@ def predict(
     plans = plan_batch(jobs, outputs, what_to_write, also_read)
     if not plans:
         return
-    doubtful = []
+    finished = []
 
     def show(report: running.Report) -> None:
         if report["status"] == "no subject":
             log.info("%s: no subject", report["scene"])
-        if report.get("confidence", 1) < LOOK_BELOW:
-            doubtful.append((report["confidence"], report["scene"]))
+        if report["status"] != "error":
+            finished.append(report)
         if as_json:
             print(json.dumps(report), flush=True)
 
@@ -74,11 +76,28 @@ def predict(
     failed = batches.follow(reports, len(plans), show)
     if not failed:
         log.info("Wrote %s", _describe(plans, target))
-    if doubtful:
-        names = [f"{name} ({confidence:.2f})" for confidence, name in sorted(doubtful)]
-        log.info("Worth a look, the least confident first: %s", join_names(names, 100))
+    _name_doubtful(finished)
     if failed:
         raise Exit(1)
+
+
+def _name_doubtful(reports: "Sequence[Report]") -> None:
+    """Lines that a long batch's progress would hide are said again at its end."""
+    from sanet.inference.confidence import LOOK_BELOW
+
+    empty = [report["scene"] for report in reports if report["status"] == "no subject"]
+    if empty:
+        log.info(
+            "Nothing was found in %s; --point X,Y selects a thing", join_names(empty, MOST_NAMED)
+        )
+    doubtful = []
+    for report in sorted(reports, key=lambda report: (report["confidence"], report["scene"])):
+        doubts = report.get("doubts", [])
+        if report["status"] == "subject" and (doubts or report["confidence"] < LOOK_BELOW):
+            reasons = ", ".join([f"{report['confidence']:.2f}", *doubts])
+            doubtful.append(f"{report['scene']} ({reasons})")
+    if doubtful:
+        log.info("Worth a look, the least confident first: %s", join_names(doubtful, MOST_NAMED))
 
 
 def _describe(plans: "Sequence[Plan]", target: "Target") -> str:

@@ -10,7 +10,9 @@ from sanet.progress import log
 
 
 def train(
-    recipe: Annotated[str, Argument(help="finetune, default, large, paper, tiny, or a TOML file.")],
+    recipe: Annotated[
+        str, Argument(help="finetune, default, large, matte, paper, tiny, or a TOML file.")
+    ],
     data: options.TrainingData,
     output: Annotated[Path, Option("--output", "-o", help="The run's folder.")],
     overrides: options.Overrides = None,

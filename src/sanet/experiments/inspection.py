@@ -77,6 +77,7 @@ def inspect(
         Prompt.of([point], (), None, False).require_within(capture.name, capture.size)
     output = Path(output)
     network, card = load_network(model, backbones)
+    card.require_saliency()
     names = [*name_files("stages"), *name_files("co-attention")]
     source = Source(capture.name, capture.scene.files)
     with claim_report(output, names, overwrite, source) as contents:

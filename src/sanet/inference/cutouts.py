@@ -10,7 +10,11 @@ from sanet.optics.edges import enlarge_band
 from sanet.optics.inpainting import inpaint
 from sanet.threads import run_in_bands
 
-WORKING_SIDE = 1024
+WORKING_SIDE, COLOUR_SIDE = 1024, 512
+CORE, RIM_WEIGHT = np.ones((5, 5)), 0.01
+FAINT_TINT = 0.05
+DESPILL = 20
+"""All spill is taken from a pixel that is a twentieth transparent, and none from an opaque one."""
 APERTURE = 0.016
 """The radius of the widest blur, as a share of the longer side."""
 
@@ -22,28 +26,39 @@ def cut_out(image: Pixels, alpha: Floats) -> Pixels:
     background leaks, and scaling it leaves no dark rim.
     """
     height, width = alpha.shape
-    size = fit_size((width, height), WORKING_SIDE)
-    colour, opacity = (
-        cv2.resize(part, size, interpolation=cv2.INTER_AREA) for part in (image, alpha)
-    )
-    colour = to_unit(colour)
+    size = fit_size((width, height), COLOUR_SIDE)
+    colour, opacity = to_unit(resize_by_area(image, size)), resize_by_area(alpha, size)
     subject, background = (_extend_colours(colour, share) for share in (opacity, 1 - opacity))
     result = np.empty((height, width, 4), image.dtype)
 
     def cut(band: slice) -> None:
-        own, behind = (enlarge_band(part, (width, height), band) for part in (subject, background))
-        share = cv2.cvtColor(alpha[band], cv2.COLOR_GRAY2RGB)
-        # Whatever the mix of the two guesses leaves unexplained is the subject's own detail.
-        own += share * (to_unit(image[band]) - behind - share * (own - behind))
-        result[band] = cv2.merge([from_unit(part, image.dtype) for part in (own, alpha[band])])
+        own, share = enlarge_band(subject, (width, height), band), alpha[band]
+        if (soft := np.nonzero((share > 0) & (share < 1)))[0].size:
+            behind = enlarge_band(background, (width, height), band)[soft]
+            own[soft] = _unmix(to_unit(image[band][soft]), share[soft][:, None], own[soft], behind)
+        pixels = cv2.copyTo(image[band], (share >= 1).astype(np.uint8), from_unit(own, image.dtype))
+        result[band] = cv2.merge([pixels, from_unit(share, image.dtype)])
 
     run_in_bands(cut, height)
     return result
 
 
+def _unmix(colour: Floats, alpha: Floats, subject: Floats, background: Floats) -> Floats:
+    """The subject's own colours (N, 3), from mixed ones and from guesses at both sides."""
+    # Whatever the mix of the two guesses leaves unexplained is the subject's own detail.
+    own = subject + alpha * (colour - background - alpha * (subject - background))
+    # But more of the background's tint than the subject has is spill.
+    tint = background - background.mean(axis=1, keepdims=True)
+    excess = np.sum(own * tint, axis=1) - np.sum(subject * tint, axis=1).clip(0)
+    spill = excess.clip(0) / (np.sum(tint * tint, axis=1) + FAINT_TINT**2)
+    return own - spill[:, None] * tint * np.minimum(DESPILL * (1 - alpha), 1)
+
+
 def _extend_colours(colour: Floats, share: Floats) -> Floats:
     """The colours of the purest part of a region, carried on beyond it."""
-    return inpaint(colour, (share >= 0.97 * share.max()).astype(np.float32) * (share.max() > 0.02))
+    pure = (share >= 0.97 * share.max()).astype(np.float32) * (share.max() > 0.02)
+    # Its rim is the least sure, and counts only where a part has no core.
+    return inpaint(colour, np.maximum(cv2.erode(pure, CORE), RIM_WEIGHT * pure))
 
 
 def composite(cutout: Pixels, background: Pixels) -> Pixels:

@@ -10,13 +10,12 @@ from sanet.capture.capture import Capture
 from sanet.defaults import MARGIN
 from sanet.inference import cutouts
 from sanet.inference.backgrounds import BLUR, Background, cover_frame, open_background
-from sanet.inference.brush import Stroke, paint_strokes
-from sanet.inference.confidence import rate_confidence
+from sanet.inference.brush import Stroke, paint
+from sanet.inference.confidence import list_doubts, rate_confidence
 from sanet.inference.preview import draw_preview
 from sanet.inference.selection import Selection
 from sanet.io.images import resize_by_area
 from sanet.io.picture import Box, Floats, Picture, Pixels, Raster, from_unit, to_rgb, to_unit
-from sanet.optics.edges import enlarge_matte
 from sanet.optics.sharpness import find_sharpest_slice
 
 
@@ -76,23 +75,26 @@ class Prediction:
     @cached_property
     def saliency(self) -> Floats:
         """float32 (H, W) in 0..1: the probability that a pixel is subject."""
-        return paint_strokes(
-            self.selection.draw_saliency(self.image), self.strokes, self.capture.size
-        )
+        return self._paint(self.selection.draw_saliency(self.image))
 
     @cached_property
     def alpha(self) -> Floats:
         """float32 (H, W) in 0..1: the subject's opacity, which is never more than its source's."""
-        alpha = enlarge_matte(self.selection.matte, self.image)
-        alpha = paint_strokes(alpha, self.strokes, self.capture.size)
-        if (source := self.capture.alpha) is not None:
-            return np.minimum(alpha, to_unit(resize_by_area(source, alpha.shape[::-1])))
-        return alpha
+        return (
+            self._matte
+            if self._source_alpha is None
+            else np.minimum(self._matte, self._source_alpha)
+        )
 
     @cached_property
     def confidence(self) -> float:
         """0..1. It ranks maps by how likely they are to be right, and is no probability."""
         return rate_confidence(self.selection.logits)
+
+    @cached_property
+    def doubts(self) -> tuple[str, ...]:
+        """What looks wrong with the cut-out: "loose fragments", "half transparent" or "empty"."""
+        return list_doubts(self.alpha)
 
     @cached_property
     def subject(self) -> Subject | None:
@@ -155,7 +157,7 @@ class Prediction:
         box = _find_box(self.alpha > 0.1) if crop else None
         box = cutouts.add_margin(box, size, margin) if box else (0, 0, *size)
         colour = self.image if behind or self.small else to_rgb(self.capture.image)
-        cutout = Raster(cutouts.cut_out(colour, self.alpha)).crop(box)
+        cutout = Raster(self._cut_out(colour)).crop(box)
         if isinstance(behind, Picture):
             return cutouts.composite(
                 cutout.values, cover_frame(behind, cutout.size, self.capture.metadata)
@@ -184,6 +186,28 @@ class Prediction:
             "best_slice": best,
             "best_slice_source": None if best is None else self.capture.stack[best].label,
         }
+
+    @cached_property
+    def _matte(self) -> Floats:
+        return self._paint(self.selection.draw_alpha(self.image.shape[1::-1]))
+
+    @cached_property
+    def _source_alpha(self) -> Floats | None:
+        source = self.capture.alpha
+        return None if source is None else to_unit(resize_by_area(source, self.image.shape[1::-1]))
+
+    def _cut_out(self, colour: Pixels) -> Pixels:
+        if self._source_alpha is None:
+            return cutouts.cut_out(colour, self.alpha)
+        # Where the source itself is translucent, no background is mixed into its colours.
+        cutout = cutouts.cut_out(colour, self._matte * (self._source_alpha > 0))
+        cutout[..., 3] = from_unit(self.alpha, cutout.dtype)
+        return cutout
+
+    def _paint(self, values: Floats) -> Floats:
+        if not self.strokes:
+            return values
+        return paint(values, self.selection.draw_patches(self.strokes, self.image))
 
 
 def _find_box(region: Pixels) -> Box | None:

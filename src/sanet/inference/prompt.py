@@ -23,9 +23,9 @@ class Prompt:
     @classmethod
     def of(cls, points: Any, exclude: Any, box: Any, add: bool) -> "Prompt":
         if box is not None:
-            (box,) = _parse_rows([box], 4, "a box is (left, top, right, bottom)")
+            (box,) = parse_rows([box], 4, "a box is (left, top, right, bottom)")
         form = "points are [(x, y), ...]"
-        return cls(_parse_rows(points, 2, form), _parse_rows(exclude, 2, form), box, add)
+        return cls(parse_rows(points, 2, form), parse_rows(exclude, 2, form), box, add)
 
     def __bool__(self) -> bool:
         return bool(self.points or self.exclude or self.box)
@@ -46,7 +46,7 @@ class Prompt:
                 raise SanetError(f"{name}: the box {box} reaches outside {frame}", remedy)
 
 
-def _parse_rows(values: Any, width: int, form: str) -> tuple[Any, ...]:
+def parse_rows(values: Any, width: int, form: str) -> tuple[Any, ...]:
     with suppress(TypeError, ValueError):
         rows = tuple(tuple(map(float, row)) for row in values)
         if all(len(row) == width for row in rows):

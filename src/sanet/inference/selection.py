@@ -1,15 +1,18 @@
 """A network's small map of a capture, and what it becomes at the image's own edges."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property, partial
 
 import cv2
 import numpy as np
 
 from sanet.capture.capture import Capture
-from sanet.inference.matte.depth_cues import find_gaps, focus_on_edge
-from sanet.io.images import resize_by_area
-from sanet.io.picture import Floats, Pixels
+from sanet.inference.brush import Patch, Stroke, draw_guiding_stroke, draw_stroke
+from sanet.inference.matte.levels import Matte
+from sanet.inference.matte.overruling import drop_additions, fill_openings
+from sanet.io.picture import Floats, Pixels, Size
+from sanet.models.segmenter import Place
 from sanet.models.settings import Finishing
 from sanet.optics.edges import enlarge_logits
 from sanet.optics.maps import sigmoid, snap
@@ -21,29 +24,41 @@ class Selection:
     logits: Floats
     """(h, w) over the whole frame."""
     finishing: Finishing
+    kept: Sequence[Place] = ()
+    excluded: Sequence[Place] = ()
+    """Where the user clicked, and the matte may not contradict the map."""
+    _guided: dict[tuple[Stroke, Size], Patch] = field(default_factory=dict, init=False, repr=False)
 
     def draw_saliency(self, image: Pixels) -> Floats:
         """float32 in 0..1, at the size of `image`: the capture's, or a smaller copy of it."""
         return self._finish(sigmoid(self._enlarge(image)))
 
-    @cached_property
-    def matte(self) -> Floats:
-        """The subject's opacity, at the size of the capture's `shown_small`."""
-        # These need SciPy, which takes longer to import than a mask to make.
-        from sanet.inference.matte.band import estimate_matte
-        from sanet.inference.matte.colours import weigh_by_colour
+    def draw_alpha(self, size: Size) -> Floats:
+        """float32 in 0..1: the subject's opacity, at the capture's `size` or a smaller one."""
+        if self._matte is None:
+            return np.zeros(size[::-1], np.float32)
+        alpha = self._matte.draw(size)
+        if self.kept:
+            alpha = fill_openings(alpha, self.logits, self.kept)
+        if self.excluded:
+            alpha = drop_additions(alpha, self.logits, self.excluded)
+        return alpha
 
-        image, depth, gaps = self.capture.shown_small, self.capture.depth, None
-        logits = self._enlarge(image)
-        saliency = self._finish(sigmoid(logits))
-        if not saliency.min() < 0.5 < saliency.max():
-            return saliency.round()
-        if depth is not None:
-            depth = resize_by_area(depth, saliency.shape[::-1])
-            gaps = find_gaps(depth, saliency)
-            # Where the subject is sharp, what lies behind it is smooth, and easy to tell from it.
-            image = focus_on_edge(self.capture, depth, saliency)
-        return estimate_matte(image, snap(weigh_by_colour(logits, image)), gaps)
+    def draw_patches(self, strokes: Sequence[Stroke], image: Pixels) -> Iterator[Patch]:
+        """What strokes do at the size of `image`. They come one by one, so guided ones are kept."""
+        size, frame = image.shape[1::-1], self.capture.size
+        draw_alpha = cache(partial(self.draw_alpha, size))
+        for stroke in strokes:
+            if stroke.guides and (stroke, size) not in self._guided:
+                self._guided[stroke, size] = draw_guiding_stroke(stroke, image, draw_alpha(), frame)
+            yield self._guided[stroke, size] if stroke.guides else draw_stroke(stroke, size, frame)
+
+    @cached_property
+    def _matte(self) -> Matte | None:
+        """None if there is nothing to cut out."""
+        if self.draw_saliency(self.capture.shown_small).max() > 0.5:
+            return Matte(self.capture, self.logits)
+        return None
 
     def _enlarge(self, image: Pixels) -> Floats:
         if self.finishing.enlarging == "guided":

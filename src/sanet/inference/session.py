@@ -1,9 +1,9 @@
 """What networks have made of one capture. It answers any number of prompts."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 
-from sanet.inference.brush import Stroke
+from sanet.inference.brush import Stroke, parse_strokes
 from sanet.inference.clicks import Chooser
 from sanet.inference.prediction import Prediction
 from sanet.inference.prompt import Point, Prompt
@@ -76,12 +76,14 @@ class Session:
         """
         prompt = Prompt.of(points, exclude, box, add)
         if not prompt:
-            return Prediction(self._automatic, tuple(strokes))
+            return Prediction(self._automatic, parse_strokes(strokes))
         prompt.require_within(self.capture.name, self.capture.size)
         if prompt != self._prompt:
-            logits = self._chooser.choose(prompt)
-            self._prompt, self._selection = prompt, Selection(self.capture, logits, CLICK_FINISHING)
-        return Prediction(self._selection, tuple(strokes))
+            logits, locate = self._chooser.choose(prompt), self._chooser.locate
+            kept, excluded = list(map(locate, prompt.points)), list(map(locate, prompt.exclude))
+            selection = Selection(self.capture, logits, CLICK_FINISHING, kept, excluded)
+            self._prompt, self._selection = prompt, selection
+        return Prediction(self._selection, parse_strokes(strokes))
 
     def prepare_clicks(self) -> None:
         """Do now what the first click would wait for: a second network's encoding of the image."""
@@ -90,5 +92,5 @@ class Session:
     @cached_property
     def _chooser(self) -> Chooser:
         segmenter = self._load_segmenter()
-        propose = partial(segmenter.propose, segmenter.encode(self.capture.shown_small))
-        return Chooser(self._automatic.logits, lru_cache(64)(propose), self.capture.size)
+        decode = partial(segmenter.decode, segmenter.encode(self.capture.shown_small))
+        return Chooser(self._automatic.logits, decode, self.capture.size)

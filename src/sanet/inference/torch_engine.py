@@ -14,6 +14,7 @@ class TorchEngine:
     def __init__(self, path: Path, device: str) -> None:
         self.device = choose_device(device)
         network, self.card = load_network(path)
+        self.card.require_saliency()
         self.network = lay_out_channels_last(network.to(self.device))
 
     def __call__(self, image: Floats, stack: Floats) -> Floats:

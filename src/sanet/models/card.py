@@ -1,7 +1,10 @@
 """The card that every model file carries: all it takes to rebuild and feed the network."""
 
+from typing import Literal
+
 from pydantic import Field
 
+from sanet.errors import SanetError
 from sanet.models.settings import Architecture, Cost, Finishing, HubFile, Inputs, Settings
 
 CARD_FORMAT = 4
@@ -22,6 +25,7 @@ class Card(Settings):
     architecture: Architecture
     inputs: Inputs
     finishing: Finishing
+    gives: Literal["saliency", "matte"] = "saliency"
     frozen_backbone: HubFile | None = None
     plugin: str = ""
     """The module that registered its network or backbone. This name is only ever shown."""
@@ -33,3 +37,10 @@ class Card(Settings):
     """The identities of the scenes that it was trained or validated on, with spaces between."""
     scores: dict[str, float] = Field(default_factory=dict)
     notes: str = ""
+
+    def require_saliency(self) -> None:
+        """Raise SanetError for a matting network, which only refines another model's map."""
+        if self.gives != "saliency":
+            raise SanetError(
+                f"{self.name}: is a matting network", "give a model that finds subjects"
+            )

@@ -3,6 +3,8 @@
 The package holds its two graphs, which tools/export_segmenter.py writes; the hub has its weights.
 """
 
+from collections.abc import Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -19,11 +21,21 @@ MAP_SIDE = SIDE // 4
 ENCODER = SHIPPED / "segmenter-encoder.onnx"
 DECODER = SHIPPED / "segmenter-decoder.onnx"
 FEATURES = "fine", "middle", "coarse"
-LABELS = {1: [1], 2: [2, 3]}
-"""One place is a click, and two are a box's corners."""
 
 Place = tuple[float, float]
 """x and y, as shares of the width and the height."""
+
+
+class Label(IntEnum):
+    """What a place says about the thing, by SAM's own numbers."""
+
+    OUTSIDE = 0
+    INSIDE = 1
+    TOP_LEFT = 2
+    BOTTOM_RIGHT = 3
+
+
+Mark = tuple[Place, Label]
 
 
 class Candidate(NamedTuple):
@@ -44,8 +56,20 @@ class Segmenter:
     def encode(self, image: Pixels) -> dict[str, Floats]:
         return self._encoder(image=normalise(resize(image, (SIDE, SIDE)))[None])
 
-    def propose(self, features: dict[str, Floats], places: tuple[Place, ...]) -> list[Candidate]:
-        """Three candidate masks, such as a sleeve, a coat and its wearer."""
-        points = np.array(places, np.float32) * SIDE - 0.5
-        found = self._decoder(**features, points=points, labels=np.array(LABELS[len(places)], "i8"))
+    def decode(
+        self, features: dict[str, Floats], marks: Sequence[Mark], previous: Floats | None = None
+    ) -> list[Candidate]:
+        """Four masks of the thing that all `marks` describe, given any `previous` logits of it.
+
+        The first is for marks that leave no doubt. The others are for one that does, and may be a
+        sleeve, a coat and its wearer.
+        """
+        places, labels = zip(*marks, strict=True)
+        found = self._decoder(
+            **features,
+            points=np.array(places, np.float32) * SIDE - 0.5,
+            labels=np.array(labels, np.int64),
+            previous=np.zeros((MAP_SIDE, MAP_SIDE), np.float32) if previous is None else previous,
+            has_previous=np.array([previous is not None]),
+        )
         return list(map(Candidate, found["logits"], found["qualities"].tolist()))

@@ -5,6 +5,7 @@ from sanet.nn.compact.network import CompactConfig, CompactSANet
 from sanet.nn.config import NetworkConfig
 from sanet.nn.fusion import ProgressiveFusion
 from sanet.nn.loss import hybrid_loss, saliency_loss
+from sanet.nn.matte.network import MatteConfig
 from sanet.nn.paper.network import SANet
 from sanet.nn.paper.receptive_field import ReceptiveFieldBlock
 from sanet.nn.paper.variants import VARIANTS
@@ -15,6 +16,7 @@ __all__ = [
     "VARIANTS",
     "CompactConfig",
     "CompactSANet",
+    "MatteConfig",
     "NetworkConfig",
     "Pair",
     "ProgressiveFusion",

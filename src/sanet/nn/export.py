@@ -75,6 +75,7 @@ def export(
 
 def _export(model: str | Path, int8: bool, write: Callable[[bytes], Path]) -> float:
     network, card = load_network(model)
+    card.require_saliency()
     if int8 and not card.frozen_backbone:
         raise SanetError(f"{model}: has no frozen backbone to run in 8 bits", "leave out --int8")
     capture = Capture(render_sample())

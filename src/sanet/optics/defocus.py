@@ -15,10 +15,14 @@ def defocus_layer(layer: Floats, defocus: Floats, aperture: float) -> Floats:
     return blend_levels(blur_by_levels(layer, aperture), defocus)
 
 
+def blur_by_disc(layer: Floats, radius: float) -> Floats:
+    return cv2.filter2D(layer, -1, _draw_disc(radius))
+
+
 def blur_by_levels(layer: Floats, aperture: float) -> Floats:
     """(levels, H, W, 4). Radii grow quadratically, since small blurs differ the most."""
     radii = aperture * np.linspace(0, 1, BLUR_LEVELS)[1:] ** 2
-    return np.stack([layer, *(cv2.filter2D(layer, -1, _draw_disc(radius)) for radius in radii)])
+    return np.stack([layer, *(blur_by_disc(layer, radius) for radius in radii)])
 
 
 def blend_levels(levels: Floats, defocus: Floats) -> Floats:

@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 
 from sanet.io.picture import Floats, Pixels, Size, to_unit
-from sanet.optics.maps import snap
 from sanet.threads import run_in_bands
 
 OVERSAMPLING = 2
@@ -23,15 +22,13 @@ def enlarge_logits(logits: Floats, image: Pixels) -> Floats:
     return guided_filter(logits, image, WINDOW, SURE)
 
 
-def guided_filter(
-    values: Floats, image: Pixels, window: int, limit: float = np.inf, faint: float = FAINT_CONTRAST
-) -> Floats:
+def guided_filter(values: Floats, image: Pixels, window: int, limit: float = np.inf) -> Floats:
     """A map (h, w) to (H, W), as a linear function of colour that is fitted around each place."""
     height, width = image.shape[:2]
     size = min(width, OVERSAMPLING * values.shape[1]), min(height, OVERSAMPLING * values.shape[0])
     small = to_unit(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
     target = cv2.resize(values, size).clip(-limit, limit)
-    weights = _fit_colours(target, cv2.split(small), window, faint)
+    weights = _fit_colours(target, cv2.split(small), window)
     result = np.empty((height, width), np.float32)
 
     def apply(band: slice) -> None:
@@ -44,13 +41,6 @@ def guided_filter(
     return result
 
 
-def enlarge_matte(alpha: Floats, image: Pixels) -> Floats:
-    """A matte (h, w) with the finer edges of a larger RGB image (H, W, 3)."""
-    if alpha.shape == image.shape[:2]:
-        return alpha.copy()
-    return snap(guided_filter(alpha, image, 5, faint=0.01))
-
-
 def enlarge_band(values: Floats, size: Size, band: slice) -> Floats:
     """One band of rows of `values` resized to `size`."""
     x, y = values.shape[1] / size[0], values.shape[0] / size[1]
@@ -61,7 +51,7 @@ def enlarge_band(values: Floats, size: Size, band: slice) -> Floats:
     )
 
 
-def _fit_colours(target: Floats, colours: Sequence[Floats], window: int, faint: float) -> Floats:
+def _fit_colours(target: Floats, colours: Sequence[Floats], window: int) -> Floats:
     """(h, w, 4): the weights of red, green and blue, and an offset."""
 
     def mean(values: Floats) -> Floats:
@@ -72,7 +62,7 @@ def _fit_colours(target: Floats, colours: Sequence[Floats], window: int, faint: 
         mean(colour * target) - usual * level for colour, usual in zip(colours, means, strict=True)
     )  # each colour's covariance with the target
     rr, rg, rb, gg, gb, bb = (
-        mean(colours[i] * colours[j]) - means[i] * means[j] + faint**2 * (i == j)
+        mean(colours[i] * colours[j]) - means[i] * means[j] + FAINT_CONTRAST**2 * (i == j)
         for i, j in combinations_with_replacement(range(3), 2)
     )
     # Cramer's rule on whole planes is many times faster than a solver for each pixel.

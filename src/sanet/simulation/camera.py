@@ -10,6 +10,7 @@ from PIL import Image
 
 from sanet.defaults import SLICES
 from sanet.io.picture import Floats, Pixels, from_unit
+from sanet.simulation.layers import pick_log, take_detail, to_three
 from sanet.simulation.lens import Surface, render
 
 
@@ -56,3 +57,13 @@ def _compress(pixels: Pixels, quality: int) -> Pixels:
     file = io.BytesIO()
     Image.fromarray(pixels).save(file, "JPEG", quality=quality)
     return np.asarray(Image.open(file))
+
+
+def develop(light: Floats, random: Generator) -> Pixels:
+    """uint8, as a camera gives it: soft or sharpened, with noise, and perhaps as JPEG."""
+    light = cv2.GaussianBlur(light, (3, 3), pick_log(0.2, 0.7, random))
+    if random.random() < 0.25:
+        light = light + random.uniform(0, 1) * take_detail(light)
+    grain = random.standard_normal(light.shape[:2], np.float32)
+    pixels = from_unit(light + to_three(pick_log(0.001, 0.02, random) * grain))
+    return _compress(pixels, int(random.integers(70, 98))) if random.random() < 0.5 else pixels

@@ -29,7 +29,7 @@ def load_recipe(name: str | Path, overrides: Iterable[str] = ()) -> Recipe:
     Parameters
     ----------
     name : str or Path
-        "finetune", "default", "large", "paper", "tiny", or a TOML file.
+        "finetune", "default", "large", "matte", "paper", "tiny", or a TOML file.
     overrides : iterable of str
         Changes, such as "optimiser.learning_rate=1e-4".
 

@@ -43,7 +43,7 @@ def validate(
             for inputs, masks, numbers in batches:
                 with fabric.autocast():
                     maps = module(*inputs)[0].float().sigmoid().nan_to_num().cpu()
-                batch = list(map(Example, inputs[0].cpu(), masks.cpu(), maps))
+                batch = list(map(Example, inputs[0].cpu(), masks[:, :1].cpu(), maps))
                 examples += batch[: EXAMPLES - len(examples)]
                 for number, (_, mask, saliency) in zip(numbers.tolist(), batch, strict=True):
                     scores[number] = score_map(saliency[0], mask[0] > 0.5).scores

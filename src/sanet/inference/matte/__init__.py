@@ -1,1 +1,1 @@
-"""From a saliency map to a cut-out's opacity."""
+"""From a saliency map to a cut-out's opacity, by the matting network."""

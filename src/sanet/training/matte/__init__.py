@@ -1,0 +1,1 @@
+"""Training the matting network on drawn scenes, and on photographs with their masks."""
