@@ -3,12 +3,16 @@ BIN := .venv/bin
 # Without cached bytecode, each process that a test starts would compile torch anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint lowest benchmark
+.PHONY: demo test suite lint lowest benchmark
 
 demo: .venv/base
 	$(BIN)/sanet demo -o out
 
-test: lint
+# The linters use one core, so the tests start beside them.
+test: .venv/dev
+	$(MAKE) --jobs 2 lint suite
+
+suite: .venv/dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/dev
