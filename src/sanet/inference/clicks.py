@@ -15,6 +15,8 @@ from sanet.optics.edges import SURE
 
 AGREEMENT = 0.75
 """The IoU from which a candidate and a component of the automatic map are taken for one thing."""
+BOXED = 0.8
+"""The share of a component that must lie in a box to be meant by it."""
 POOR = 0.5
 """Of the IoU that the best candidate expects."""
 SPARED = 0.2
@@ -87,10 +89,16 @@ class Chooser:
         return followed[tuple(marks)]
 
     def _choose_within(self, corners: Sequence[Mark]) -> Floats:
+        """The candidate that SAM and the components of the automatic map in the box favour."""
         (top, left), (bottom, right) = (_to_cell(place) for place, _ in corners)
-        box, logits = np.s_[top : bottom + 1, left : right + 1], np.full_like(self.automatic, -SURE)
-        logits[box] = self.decode(corners, None)[0].logits[box]
-        return logits
+        inside = np.zeros_like(self.automatic, bool)
+        inside[top : bottom + 1, left : right + 1] = True
+        labels: Pixels = cv2.connectedComponents((self.automatic > 0).astype(np.uint8))[1]
+        shares = np.bincount(labels.ravel(), inside.ravel()) / np.bincount(labels.ravel()).clip(1)
+        own = _keep(self.automatic, inside & _dilate((labels > 0) & (shares[labels] > BOXED)))
+        _, *candidates = self.decode(corners, None)
+        best = max(candidates, key=lambda each: each.quality + _iou(each.logits, own)).logits
+        return own if _iou(best, own) >= AGREEMENT else _keep(best, inside)
 
     def _choose_at(self, place: Place) -> Floats:
         """One click may mean a sleeve, a coat or its wearer. The automatic map says which."""
@@ -102,7 +110,7 @@ class Chooser:
             return max(
                 (each.logits for each in candidates if each.quality >= least), key=_measure_area
             )
-        own = np.where(_dilate(component), self.automatic, np.float32(-SURE))
+        own = _keep(self.automatic, _dilate(component))
         candidates = self.decode([(place, Label.INSIDE)], own)
         best = max((each.logits for each in candidates), key=lambda each: _iou(each, own))
         return own if _iou(best, own) >= AGREEMENT or not _holds(best, place) else best
@@ -175,6 +183,10 @@ def _holds(logits: Floats, place: Place) -> bool:
 def _find_component(logits: Floats, place: Place) -> Pixels:
     labels = cv2.connectedComponents((logits > 0).astype(np.uint8))[1]
     return (labels == labels[_to_cell(place)]) & (labels > 0)
+
+
+def _keep(logits: Floats, region: Pixels) -> Floats:
+    return np.where(region, logits, np.float32(-SURE))
 
 
 def _dilate(region: Pixels) -> Pixels:
