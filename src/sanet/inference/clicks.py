@@ -41,17 +41,13 @@ class Chooser:
 
     def choose(self, prompt: Prompt) -> Floats:
         """What the box and the points choose, and any automatic subject, less the excluded."""
-        kept, excluded = (
-            tuple(map(self.locate, prompt.points)),
-            list(map(self.locate, prompt.exclude)),
-        )
+        kept = tuple(map(self.locate, prompt.points))
+        excluded = list(map(self.locate, prompt.exclude))
         marks = [(place, Label.INSIDE) for place in kept]
         if prompt.box:
             left, top, right, bottom = prompt.box
-            first, last = (
-                self.locate((left - 0.5, top - 0.5)),
-                self.locate((right - 0.5, bottom - 0.5)),
-            )
+            first = self.locate((left - 0.5, top - 0.5))
+            last = self.locate((right - 0.5, bottom - 0.5))
             marks = [(first, Label.TOP_LEFT), (last, Label.BOTTOM_RIGHT), *marks]
         maps = []
         if marks:
@@ -93,7 +89,7 @@ class Chooser:
         (top, left), (bottom, right) = (_to_cell(place) for place, _ in corners)
         inside = np.zeros_like(self.automatic, bool)
         inside[top : bottom + 1, left : right + 1] = True
-        labels: Pixels = cv2.connectedComponents((self.automatic > 0).astype(np.uint8))[1]
+        labels = _label(self.automatic)
         shares = np.bincount(labels.ravel(), inside.ravel()) / np.bincount(labels.ravel()).clip(1)
         own = _keep(self.automatic, inside & _dilate((labels > 0) & (shares[labels] > BOXED)))
         _, *candidates = self.decode(corners, None)
@@ -180,8 +176,13 @@ def _holds(logits: Floats, place: Place) -> bool:
     return bool(logits[_to_cell(place)] > 0)
 
 
+def _label(logits: Floats) -> Pixels:
+    """Each component has its own number, and the background 0."""
+    return cv2.connectedComponents((logits > 0).astype(np.uint8))[1]
+
+
 def _find_component(logits: Floats, place: Place) -> Pixels:
-    labels = cv2.connectedComponents((logits > 0).astype(np.uint8))[1]
+    labels = _label(logits)
     return (labels == labels[_to_cell(place)]) & (labels > 0)
 
 

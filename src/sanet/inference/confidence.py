@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from sanet.capture.capture import SMALL_SIDE
 from sanet.io.images import fit_size, resize_by_area
 from sanet.io.picture import Floats
 from sanet.metrics import score_map
@@ -11,7 +12,6 @@ from sanet.optics.maps import sigmoid
 DOUBT = 2.5
 """Logits nearer to 0 than this might go either way."""
 LOOK_BELOW = 0.92
-MATTE_SIDE = 1024
 SPECK, FRAGMENT = 0.0005, 0.03
 """As shares of a cut-out's area. A smaller piece is not seen, and a larger one is a thing."""
 HAZY = 0.03
@@ -29,7 +29,7 @@ def rate_confidence(logits: Floats) -> float:
 
 def list_doubts(alpha: Floats) -> tuple[str, ...]:
     """What looks wrong with a matte (H, W) in 0..1, in a few words each."""
-    alpha = resize_by_area(alpha, fit_size(alpha.shape[::-1], MATTE_SIDE))
+    alpha = resize_by_area(alpha, fit_size(alpha.shape[::-1], SMALL_SIDE))
     visible = alpha > 0.15
     if not (area := np.count_nonzero(visible)):
         return ("empty",)

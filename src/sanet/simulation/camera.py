@@ -50,7 +50,7 @@ def _record(light: Floats, random: Generator, noise: float, flicker: float, shak
             light, shift, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT
         )
     grain = random.standard_normal((height, width), np.float32) * np.float32(noise)
-    return light * np.float32(1 + random.normal(0, flicker)) + cv2.merge([grain] * 3)
+    return light * np.float32(1 + random.normal(0, flicker)) + to_three(grain)
 
 
 def _compress(pixels: Pixels, quality: int) -> Pixels:

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from sanet.io.picture import Floats, Pixels, from_unit, to_unit
+from sanet.simulation.layers import pick_log
 from sanet.simulation.staging import draw_bumps
 
 
@@ -31,7 +32,7 @@ def _project_wall(side: int, random: Generator) -> tuple[Floats, Floats]:
         turn = random.normal(0, 0.15) if random.random() < 0.7 else random.uniform(0, np.pi)
         cosine, sine = float(np.cos(turn)), float(np.sin(turn))
         x, y = (x * cosine - y * sine) / distance, (x * sine + y * cosine) / distance
-    cells = float(np.exp(random.uniform(np.log(3.5), np.log(28))))
+    cells = pick_log(3.5, 28, random)
     return cells * x * random.uniform(0.7, 1.4) + random.random(), cells * y + random.random()
 
 
